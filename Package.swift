@@ -72,9 +72,9 @@ let modules: [Target] = [
   module("Gate", ["PluginKit", "Store"]),
   module("Streams", ["Configuration", "Store"]),
   module("Engine", ["Streams", "Gate"]),
-  module("Sinks", ["Configuration", "Store"]),
-  module("WebSink", ["Sinks", "CMicroHTTPD"]),
-  module("Commands", ["Engine", "Sinks", "WebSink", "Transport", "PostgresStore"]),
+  module("Delivery", ["Configuration", "Store"]),
+  module("WebSink", ["Delivery", "CMicroHTTPD"]),
+  module("Commands", ["Engine", "Delivery", "WebSink", "Transport", "PostgresStore"]),
   module("StandardPlugins", plugins.map(\.name)),
   .executableTarget(name: "scheduler", dependencies: ["Commands", "StandardPlugins"]),
 ]
@@ -94,8 +94,8 @@ let testTargets: [Target] = [
   tests("Transport", ["Transport", "TestSupport"]),
   tests("Gate", ["Gate", "TestSupport"]),
   tests("Streams", ["Streams", "TestSupport"]),
-  tests("Engine", ["Engine", "Sinks", "HTTPPlugin", "TimerPlugin", "ValuesPlugin", "TestSupport"]),
-  tests("Sinks", ["Sinks", "TestSupport"]),
+  tests("Engine", ["Engine", "Delivery", "HTTPPlugin", "TimerPlugin", "ValuesPlugin", "TestSupport"]),
+  tests("Delivery", ["Delivery", "TestSupport"]),
 ]
 
 // It has no `main` but libFuzzer's, so only `make torture` asks for it.
@@ -104,7 +104,7 @@ let fuzzer: [Target] =
   ? []
   : [
     .executableTarget(
-      name: "Fuzz", dependencies: ["Gate", "Sinks", "StandardPlugins", "Transport"], path: "Tests/Torture/Fuzz")
+      name: "Fuzz", dependencies: ["Gate", "Delivery", "StandardPlugins", "Transport"], path: "Tests/Torture/Fuzz")
   ]
 
 /// Makes each target depend directly on all that it reaches.

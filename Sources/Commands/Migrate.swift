@@ -1,8 +1,8 @@
 import Configuration
+import Delivery
 import Engine
 import Platform
 import PostgresStore
-import Sinks
 import Store
 
 extension Command {
@@ -11,8 +11,8 @@ extension Command {
     details: "FOLDER is by default .scheduler beside the configuration. The program must not be running, and the "
       + "database must be unused. This machine's file and stdout sinks go on where they were.",
     examples: ["scheduler migrate", "scheduler migrate /var/lib/scheduler"]
-  ) { arguments, surroundings throws(Exit) in
-    let configuration = try surroundings.configuration(arguments)
+  ) { arguments, environment throws(Exit) in
+    let configuration = try environment.configuration(arguments)
     guard case .postgres(let url) = configuration.state.location else {
       throw .misuse("there is no database to copy into; set `state: {url: postgresql://…}` in the configuration first")
     }
@@ -29,7 +29,7 @@ extension Command {
       defer { database.close() }
       let head = try source.head()
       try database.copy(from: source, adapt: cursors.adapt)
-      surroundings.say("copied \(folder), up to seq \(head); start the nodes, and do not run on that folder again")
+      environment.say("copied \(folder), up to seq \(head); start the nodes, and do not run on that folder again")
     } catch {
       throw .failure(Secrets(configuration.secrets).masked(error.description))
     }

@@ -16,20 +16,20 @@ public enum Program {
     signal(SIGPIPE, SIG_IGN)
     signal(SIGXFSZ, SIG_IGN)
     let types = plugins.map { PluginType($0) }
-    exit(run(Array(CommandLine.arguments.dropFirst()), in: Surroundings(plugins: types)))
+    exit(run(Array(CommandLine.arguments.dropFirst()), in: CommandEnvironment(plugins: types)))
   }
 
   /// Returns the exit status.
-  static func run(_ words: [String], in surroundings: Surroundings) -> Int32 {
+  static func run(_ words: [String], in environment: CommandEnvironment) -> Int32 {
     do throws(Exit) {
       switch try ArgumentParser(commands: commands).parse(words) {
-      case .help(let command): surroundings.print(command.map(Help.page) ?? Help.overview(of: commands))
-      case .version: surroundings.print("scheduler \(programVersion)")
-      case .call(let command, let arguments): try command.action(arguments, surroundings)
+      case .help(let command): environment.print(command.map(Help.page) ?? Help.overview(of: commands))
+      case .version: environment.print("scheduler \(programVersion)")
+      case .call(let command, let arguments): try command.action(arguments, environment)
       }
       return 0
     } catch {
-      if let message = error.message { surroundings.say(message) }
+      if let message = error.message { environment.say(message) }
       return error.status
     }
   }

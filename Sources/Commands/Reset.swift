@@ -8,8 +8,8 @@ extension Command {
     name: "reset", summary: "Forget what a feed has seen, a stream holds, or an input was set to.", operands: ["NAME"],
     details: "A feed's next poll is a first run again. The program must not be running.",
     examples: ["scheduler reset headlines"]
-  ) { arguments, surroundings throws(Exit) in
-    let configuration = try surroundings.configurationWithoutKeys(arguments)
+  ) { arguments, environment throws(Exit) in
+    let configuration = try environment.configurationWithoutKeys(arguments)
     let name = arguments.operands[0]
     let names =
       configuration.feeds.map(\.name) + configuration.skippedFeeds + configuration.streams.map(\.name)
@@ -27,6 +27,6 @@ extension Command {
     } catch {
       throw .failure(Secrets(configuration.secrets).masked(error.description))
     }
-    surroundings.say("\(name) has been reset")
+    environment.say("\(name) has been reset")
   }
 }

@@ -32,12 +32,12 @@ package final class Engine: Control {
 
   /// Forgets all that the state holds for a feed, a stream or an input. No engine may be running on the store.
   package static func reset(_ name: String, in store: any Store, now: Instant) throws(StoreError) {
-    let draft = Draft(store: store)
-    Forgetting.forget(feed: name, in: draft)
-    Inputs.forget(name, in: draft)
-    StreamGraph.forget(stream: name, in: draft)
-    if let failure = draft.failure { throw failure }
-    try store.commit(draft.seal(time: now.unixMilliseconds))
+    let bufferedStore = BufferedStore(store: store)
+    Forgetting.forget(feed: name, in: bufferedStore)
+    Inputs.forget(name, in: bufferedStore)
+    StreamGraph.forget(stream: name, in: bufferedStore)
+    if let failure = bufferedStore.failure { throw failure }
+    try store.commit(bufferedStore.seal(time: now.unixMilliseconds))
   }
 
   // MARK: Control

@@ -14,7 +14,7 @@ final class Session: StreamHost {
 
   let runtime: Runtime
   let gate: Gate
-  let draft: Draft
+  let bufferedStore: BufferedStore
   let isOnce: Bool
   private(set) var configuration = Configuration()
   private(set) var share = Share.all
@@ -28,8 +28,8 @@ final class Session: StreamHost {
   private(set) lazy var feeds = Feeds(in: self)
   private(set) lazy var graph = StreamGraph(host: self)
   private(set) lazy var committer = Committer(in: self)
-  private(set) lazy var errors = Faults(in: self)
-  var intake = Intake()
+  private(set) lazy var errors = ErrorReporter(in: self)
+  var intake = LargeReplyQueue()
   var inputs: Inputs { Inputs(session: self) }
 
   /// Hears that the store has failed, and must abandon the session.
@@ -56,7 +56,7 @@ final class Session: StreamHost {
 
   init(runtime: Runtime, gate: Gate, isOnce: Bool) {
     (self.runtime, self.gate, self.isOnce) = (runtime, gate, isOnce)
-    draft = Draft(store: runtime.store)
+    bufferedStore = BufferedStore(store: runtime.store)
     now = runtime.engine.now
     bootTime = now - runtime.engine.uptime
   }
@@ -89,7 +89,7 @@ final class Session: StreamHost {
     resumeWork()
     errors.publishWaiting()
     isInEvent = false
-    if let failure = draft.failure { return fail(failure) }
+    if let failure = bufferedStore.failure { return fail(failure) }
     committer.commitSoon()
     setAlarm()
     if onIdle != nil { finishIfIdle() }
@@ -102,7 +102,7 @@ final class Session: StreamHost {
 
   func whenThereIsRoom(_ action: @escaping () -> Void) { waitingForRoom.append(action) }
 
-  func startPoll(_ order: PollOrder, read: @escaping (Poll, [PollEvent]) -> Void) -> Poll {
+  func startPoll(_ order: PollJob, read: @escaping (Poll, [PollEvent]) -> Void) -> Poll {
     nextWorker = (nextWorker + 1) % runtime.workers.count
     return Poll(order, on: runtime.workers[nextWorker], in: self, read: read)
   }
@@ -120,14 +120,14 @@ final class Session: StreamHost {
 
   /// Takes a record of a feed, an input, `errors` or `health` to the journal and through the streams.
   func publish(_ record: Record, from name: String) {
-    if isJournaled(name) { draft.append(stream: name, body: record.journalBody) }
+    if isJournaled(name) { bufferedStore.append(stream: name, body: record.journalBody) }
     graph.send(record, from: name)
   }
 
   func emit(_ record: Record, on stream: String) {
     errors.noteSuccess(of: stream)
     guard isJournaled(stream) else { return }
-    draft.append(stream: stream, body: record.masked(by: log.secrets).journalBody)
+    bufferedStore.append(stream: stream, body: record.masked(by: log.secrets).journalBody)
   }
 
   func report(_ error: FetchError, stream: String, record: Record) { errors.report(error, of: stream, costing: record) }
@@ -198,7 +198,7 @@ final class Session: StreamHost {
     gate.isPaused = true
     feeds.close()
     graph.cancel()
-    intake = Intake()
+    intake = LargeReplyQueue()
     gate.isPaused = false
   }
 

@@ -10,7 +10,7 @@ final class Supervisor {
   let gate: Gate
   private(set) var configuration = Configuration()
   private(set) var session: Session?
-  private var tenancy: Tenancy?
+  private var leaseKeeper: LeaseKeeper?
   private var isOnce = false
   private var isStopped = false
   private var pause: String?
@@ -33,7 +33,7 @@ final class Supervisor {
   func start(_ configuration: Configuration, then finish: (() -> Void)?) {
     (isOnce, onFinish) = (finish != nil, finish)
     take(configuration)
-    if let store = runtime.store as? any SharedStore { tenancy = Tenancy(of: store, for: self, isOnce: isOnce) }
+    if let store = runtime.store as? any SharedStore { leaseKeeper = LeaseKeeper(of: store, for: self, isOnce: isOnce) }
     applyShare()
     sweepDaily()
     for request in early.take() ?? [] { request() }
@@ -45,7 +45,7 @@ final class Supervisor {
 
   func reload(_ configuration: Configuration) {
     take(configuration)
-    guard tenancy?.reload() != false, session != nil else { return }
+    guard leaseKeeper?.reload() != false, session != nil else { return }
     applyShare()
     sweep()
   }
@@ -62,10 +62,10 @@ final class Supervisor {
     session.pause = pause
     session.onFailure = { [unowned self] in lose(to: $0) }
     session.onCommit = { [unowned self] in noteRecovery() }
-    if let tenancy {
-      session.fence = { [unowned tenancy] in tenancy.fence }
-      session.isLeased = { [unowned tenancy] in tenancy.isLeased }
-      session.journaledForOthers = tenancy.board.names
+    if let leaseKeeper {
+      session.fence = { [unowned leaseKeeper] in leaseKeeper.fence }
+      session.isLeased = { [unowned leaseKeeper] in leaseKeeper.isLeased }
+      session.journaledForOthers = leaseKeeper.board.names
     }
     if isOnce { session.onIdle = { [unowned self] in finish() } }
     session.event {
@@ -76,9 +76,9 @@ final class Supervisor {
 
   /// Has the session, or a new one, work on this node's share of the configuration.
   func applyShare() {
-    guard !isStopped, tenancy?.isWorking != false else { return }
+    guard !isStopped, leaseKeeper?.isWorking != false else { return }
     guard let session else { return open() }
-    session.configure(configuration, share: tenancy?.share(of: configuration) ?? .all)
+    session.configure(configuration, share: leaseKeeper?.share(of: configuration) ?? .all)
   }
 
   /// Ends the session, and calls back when what has happened is stored, or cannot be.
@@ -111,7 +111,7 @@ final class Supervisor {
       runtime.log.error("polling is paused: \(error)")
       outage = error
     }
-    if let tenancy { return tenancy.startOver() }
+    if let leaseKeeper { return leaseKeeper.startOver() }
     failuresInARow += 1
     let wait = min(.milliseconds(100 << min(failuresInARow, 10)), Self.longestWait)
     // By way of the writer, which may still have a batch of the old session.
@@ -132,8 +132,8 @@ final class Supervisor {
   func stop(then done: @escaping (_ hasFailed: Bool) -> Void) {
     isStopped = true
     suspend { [self] in
-      guard let tenancy else { return done(hasFailed) }
-      tenancy.end { done(self.hasFailed) }
+      guard let leaseKeeper else { return done(hasFailed) }
+      leaseKeeper.end { done(self.hasFailed) }
     }
   }
 
@@ -141,7 +141,7 @@ final class Supervisor {
 
   func submit(_ order: Order, then answer: @escaping (String?) -> Void) {
     if let refusal = order.refusal(in: configuration) { return answer(refusal) }
-    if let tenancy, !isOnce { return tenancy.mail.post(order, then: answer) }
+    if let leaseKeeper, !isOnce { return leaseKeeper.mail.post(order, then: answer) }
     guard let session, session.committer.stall == nil else { return answer(pauseReason ?? "the program is stopping") }
     session.event { session.obey(order) }
     guard session.isOpen else { return answer(pauseReason ?? "the state cannot be read") }
@@ -154,7 +154,7 @@ final class Supervisor {
   }
 
   private var pauseReason: String? {
-    (outage ?? session?.committer.stall)?.description ?? tenancy?.pauseReason ?? pause
+    (outage ?? session?.committer.stall)?.description ?? leaseKeeper?.pauseReason ?? pause
   }
 
   var status: JSONObject {
@@ -162,7 +162,7 @@ final class Supervisor {
     if let session {
       session.event { (status["feeds"], status["inputs"]) = (session.feeds.status, session.inputs.status) }
     }
-    status["nodes"] = tenancy?.status
+    status["nodes"] = leaseKeeper?.status
     return status
   }
 
@@ -170,7 +170,7 @@ final class Supervisor {
 
   private func sweep() {
     guard let session, session.share.owns(name: "") else { return }
-    session.event { Forgetting.sweep(configuration, in: session.draft, now: session.now) }
+    session.event { Forgetting.sweep(configuration, in: session.bufferedStore, now: session.now) }
   }
 
   private func sweepDaily() {

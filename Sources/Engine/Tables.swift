@@ -11,7 +11,7 @@ enum Tables {
   /// Requests that wait for the node that owns their feed or input.
   static let mail = Owner(subject: Digest(of: "mail").low, part: 0)
 
-  /// What nodes tell each other: see `Noticeboard`.
+  /// What nodes tell each other: see `NodeAnnouncements`.
   static let noticeboard = Owner(subject: Digest(of: "noticeboard").low, part: 0)
 
   /// The rows of one feed.

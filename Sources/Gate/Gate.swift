@@ -52,7 +52,7 @@ package final class Gate {
   package func send(
     _ request: HTTPRequest, policy: RequestPolicy, then: @escaping (Result<HTTPReply, FetchError>) -> Void
   ) -> any Cancellable {
-    let call = Call(gate: self, policy: policy, then: then)
+    let call = PendingRequest(gate: self, policy: policy, then: then)
     call.start(request, isForToken: false)
     return call
   }

@@ -21,7 +21,7 @@ struct RowColumns {
     values.append(row?.value)
   }
 
-  func write(to connection: Connection) throws(StoreError) {
+  func write(to connection: PostgresConnection) throws(StoreError) {
     try connection.query("SELECT scheduler_write_rows($1, $2, $3, $4, $5)", parameters, patience: .toStore(size))
   }
 }
@@ -40,12 +40,12 @@ struct RunColumns {
   var parameters: [any Parameter] { [seqs, counts, times, sizes, lists, blocks, names, nameSeqs] }
   var size: Int { 4 * seqs.size + lists.size + blocks.size + names.size + nameSeqs.size }
 
-  mutating func append(_ run: Run, through last: Int, time: Int) {
+  mutating func append(_ run: JournalChunk, through last: Int, time: Int) {
     seqs.append(last)
     counts.append(run.count)
     times.append(time)
     sizes.append(run.size)
-    lists.append(Run.encode(streams: run.streams))
+    lists.append(JournalChunk.encode(streams: run.streams))
     blocks.append(run.packed)
     for stream in run.streams {
       names.append(stream)
@@ -53,7 +53,7 @@ struct RunColumns {
     }
   }
 
-  func write(to connection: Connection) throws(StoreError) {
+  func write(to connection: PostgresConnection) throws(StoreError) {
     try connection.query(
       "SELECT scheduler_add_runs(0, $1, $2, $3, $4, $5, $6, $7, $8)", parameters, patience: .toStore(size))
   }
@@ -61,5 +61,5 @@ struct RunColumns {
 
 extension Duration {
   /// How long a slow server may take to store so many bytes.
-  static func toStore(_ bytes: Int) -> Duration { Connection.patience + .milliseconds(bytes / 250) }
+  static func toStore(_ bytes: Int) -> Duration { PostgresConnection.patience + .milliseconds(bytes / 250) }
 }

@@ -33,7 +33,7 @@ final class Listener: Sendable {
   func stop() { phase.withLock { $0 = .stopped } }
 
   private func listen() throws(StoreError) {
-    let connection = Connection(to: server)
+    let connection = PostgresConnection(to: server)
     try connection.ensureConnected()
     try connection.script("LISTEN scheduler_head; LISTEN scheduler_wake")
     // Anything may have been announced while nobody listened.

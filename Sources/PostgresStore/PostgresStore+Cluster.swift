@@ -37,7 +37,7 @@ extension PostgresStore {
     hasJoined.withLock { $0 = false }
   }
 
-  package func nodes() throws(StoreError) -> [Node] {
+  package func nodes() throws(StoreError) -> [ClusterNode] {
     nodes(in: try query(for: .reading, "SELECT * FROM scheduler_holdings").rows)
   }
 
@@ -49,14 +49,14 @@ extension PostgresStore {
   }
 
   /// From the rows of `scheduler_holdings`.
-  private func nodes(in holdings: [Reply.Fields]) -> [Node] {
+  private func nodes(in holdings: [Reply.Fields]) -> [ClusterNode] {
     var rest = holdings[...]
-    var nodes: [Node] = []
+    var nodes: [ClusterNode] = []
     while let first = rest.first {
       let own = rest.prefix { $0.number(0) == first.number(0) }
       rest.removeFirst(own.count)
       nodes.append(
-        Node(
+        ClusterNode(
           label: first.bytes(1).text, fingerprint: first.bytes(2).text,
           buckets: own.compactMap { $0.optionalNumber(3) }, isSelf: first.number(0) == node))
     }

@@ -19,7 +19,7 @@ extension PostgresStore {
     }
   }
 
-  private func requireUnused(_ connection: Connection) throws(StoreError) {
+  private func requireUnused(_ connection: PostgresConnection) throws(StoreError) {
     let isUsed = try connection.query(
       """
       SELECT head > 0 OR EXISTS (SELECT FROM scheduler_state) OR EXISTS (SELECT FROM scheduler_holdings)
@@ -31,7 +31,7 @@ extension PostgresStore {
   }
 
   private func send(
-    _ source: SQLiteStore, to connection: Connection, adapt: (Owner, Bytes, Row) -> (key: Bytes, row: Row)
+    _ source: SQLiteStore, to connection: PostgresConnection, adapt: (Owner, Bytes, Row) -> (key: Bytes, row: Row)
   ) throws(StoreError) {
     let portion = 1 << 20
     var (rows, runs) = (RowColumns(), RunColumns())

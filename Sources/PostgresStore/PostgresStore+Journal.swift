@@ -25,7 +25,7 @@ extension PostgresStore {
       if slice.through > seq, trimmed != slice.trimmedThrough { return slice }
       slice.trimmedThrough = trimmed
       for run in rows where !run.isNull(0) {
-        if streams?.isDisjoint(with: Run.decode(streams: run.bytes(4))) == true {
+        if streams?.isDisjoint(with: JournalChunk.decode(streams: run.bytes(4))) == true {
           slice.through = run.number(0)
         } else if run.isNull(5) {
           break
@@ -129,7 +129,7 @@ extension PostgresStore {
     for run in oldest {
       guard run.number(1) < time || size > maxBytes else { break }
       (size, through) = (size - run.number(2), run.number(0))
-      for stream in Run.decode(streams: run.bytes(5)) { lastRuns[stream] = through }
+      for stream in JournalChunk.decode(streams: run.bytes(5)) { lastRuns[stream] = through }
     }
     guard through > start else { return false }
     var kept = RunColumns()
@@ -167,7 +167,9 @@ extension PostgresStore {
   /// From the columns `seq, count, time, size, streams, packed`.
   private func entries(of run: Reply.Fields) throws(StoreError) -> [JournalEntry] {
     let entries = try cache.entries(through: run.number(0), count: run.number(1), time: run.number(2)) {
-      Run(streams: Run.decode(streams: run.bytes(4)), count: run.number(1), size: run.number(3), packed: run.bytes(5))
+      JournalChunk(
+        streams: JournalChunk.decode(streams: run.bytes(4)), count: run.number(1), size: run.number(3),
+        packed: run.bytes(5))
     }
     guard let entries else { throw .damaged(server.place, "the journal cannot be read at seq \(run.number(0))") }
     return entries

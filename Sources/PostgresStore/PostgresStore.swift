@@ -56,7 +56,7 @@ package final class PostgresStore: SharedStore {
     }
     var runs = RunColumns()
     var seq = 0
-    for run in try Run.pack(batch.entries) {
+    for run in try JournalChunk.pack(batch.entries) {
       seq += run.count
       runs.append(run, through: seq, time: batch.time)
     }
@@ -110,7 +110,7 @@ package final class PostgresStore: SharedStore {
   @discardableResult
   func query(
     for purpose: Sessions.Purpose, _ sql: StaticString, _ parameters: [any Parameter] = [],
-    patience: Duration = Connection.patience
+    patience: Duration = PostgresConnection.patience
   ) throws(StoreError) -> Reply {
     try sessions.use(for: purpose) { connection throws(StoreError) in
       try connection.query(sql, parameters, patience: patience)

@@ -16,7 +16,7 @@ enum Schema {
   static let migrations = [Migration("state, journal and leases", state + journal + commit + leases)]
 
   /// Brings the database to the newest format. Nodes that start together take turns.
-  static func migrate(_ connection: Connection) throws(StoreError) {
+  static func migrate(_ connection: PostgresConnection) throws(StoreError) {
     try connection.transaction(opening: "SELECT pg_advisory_xact_lock(\(schemaLock), 0)") { () throws(StoreError) in
       // Unlike `to_regclass`, a query sees what the node before us committed while we waited.
       let exists = try connection.query(

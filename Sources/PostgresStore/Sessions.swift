@@ -9,19 +9,20 @@ final class Sessions: Sendable {
     case leasing
   }
 
-  private let readers: Pool<Connection>
-  private let writers: Pool<Connection>
-  private let leasers: Pool<Connection>
+  private let readers: Pool<PostgresConnection>
+  private let writers: Pool<PostgresConnection>
+  private let leasers: Pool<PostgresConnection>
   /// Sessions that were lost in the middle of a write, which the server may yet be carrying out.
   private let doubtful = Locked<Set<Int>>([])
 
   init(to server: Server) {
-    readers = Pool(size: 3) { Connection(to: server) }
-    writers = Pool(size: 3) { Connection(to: server) }
-    leasers = Pool(size: 1) { Connection(to: server) }
+    readers = Pool(size: 3) { PostgresConnection(to: server) }
+    writers = Pool(size: 3) { PostgresConnection(to: server) }
+    leasers = Pool(size: 1) { PostgresConnection(to: server) }
   }
 
-  func use<Result>(for purpose: Purpose, _ body: (Connection) throws(StoreError) -> Result) throws(StoreError) -> Result
+  func use<Result>(for purpose: Purpose, _ body: (PostgresConnection) throws(StoreError) -> Result) throws(StoreError)
+    -> Result
   {
     let pool = purpose == .reading ? readers : purpose == .writing ? writers : leasers
     return try pool.borrow { connection throws(StoreError) in
@@ -39,7 +40,7 @@ final class Sessions: Sendable {
   }
 
   /// Makes the outcome of a lost write final. Were it to land after the engine had reloaded, records would repeat.
-  private func end(_ session: Int, through connection: Connection) throws(StoreError) {
+  private func end(_ session: Int, through connection: PostgresConnection) throws(StoreError) {
     try connection.script(
       """
       SELECT pg_terminate_backend(pid) FROM pg_locks

@@ -15,7 +15,7 @@ package protocol SharedStore: Store {
   func leave() throws(StoreError)
 
   /// The live nodes, the oldest first. Asking does not join.
-  func nodes() throws(StoreError) -> [Node]
+  func nodes() throws(StoreError) -> [ClusterNode]
 
   /// Wakes every node, this one too: for one that has left mail in a row.
   func wake() throws(StoreError)
@@ -42,15 +42,15 @@ package struct Membership: Sendable {
   /// Those of `leases` beyond its fair share. It should stop their work, commit, and release them.
   package var surplus: [Lease]
   /// The live nodes, the oldest first.
-  package var nodes: [Node]
+  package var nodes: [ClusterNode]
 
-  package init(leases: [Lease], surplus: [Lease], nodes: [Node]) {
+  package init(leases: [Lease], surplus: [Lease], nodes: [ClusterNode]) {
     (self.leases, self.surplus, self.nodes) = (leases, surplus, nodes)
   }
 }
 
 /// One `run` on a shared store.
-package struct Node: Equatable, Sendable {
+package struct ClusterNode: Equatable, Sendable {
   package let label: String
   /// Equal among nodes with the same configuration.
   package let fingerprint: String

@@ -17,18 +17,18 @@ final class Pipeline {
 
   init(_ definition: StreamDefinition, inputs: Set<String>, context: StreamContext, emit: @escaping (Record) -> Void) {
     (self.definition, self.inputs, self.context) = (definition, inputs, context)
-    let holdings = Holding.all(of: definition)
+    let holdings = StepStateID.all(of: definition)
     var steps: Downstream = { record, _ in emit(record) }
     if definition.isSuspended { steps = { _, _ in } }
     for (step, holding) in zip(definition.steps, holdings.steps).reversed() {
-      steps = stage(step, at: Place(context: context, holding: holding), steps)
+      steps = stage(step, at: StepStorage(context: context, holding: holding), steps)
     }
-    receive = source(at: holdings.sources.map { Place(context: context, holding: $0) }, grouping(steps))
+    receive = source(at: holdings.sources.map { StepStorage(context: context, holding: $0) }, grouping(steps))
     timedStages.reverse()
     callQueues.reverse()
   }
 
-  private func source(at places: [Place], _ next: @escaping (Record) -> Void) -> (Record, Int) -> Void {
+  private func source(at places: [StepStorage], _ next: @escaping (Record) -> Void) -> (Record, Int) -> Void {
     func join<Rule: Machine<Record, Joined<Record>>>(_ machine: Rule) -> (Record, Int) -> Void
     where Rule.Held: Storable {
       let stage = MachineStage(machine, at: places) { [sources = definition.sources, inputs] joined, _ in
@@ -52,7 +52,7 @@ final class Pipeline {
     }
   }
 
-  private func stage(_ step: Step, at place: Place, _ next: @escaping Downstream) -> Downstream {
+  private func stage(_ step: Step, at place: StepStorage, _ next: @escaping Downstream) -> Downstream {
     let context = context
     switch step {
     case .filter(let condition):
@@ -130,7 +130,7 @@ final class Pipeline {
   }
 
   private func run<Rule: Machine>(
-    _ machine: Rule, at place: Place, firesEarly: Bool = true, _ emit: @escaping (Rule.Output, Group) -> Void
+    _ machine: Rule, at place: StepStorage, firesEarly: Bool = true, _ emit: @escaping (Rule.Output, Group) -> Void
   ) -> (Rule.Input, Group) -> Void where Rule.Held: Storable {
     let stage = MachineStage(machine, at: [place], firesEarly: firesEarly, emit: emit)
     timedStages.append(stage)

@@ -48,9 +48,11 @@ struct StreamContext {
 }
 
 /// Where one step of one stream keeps its state.
-struct Place {
+struct StepStorage {
   let context: StreamContext
-  let holding: Holding
+  let holding: StepStateID
 
-  func table(_ part: Holding.Part) -> Table { Table(owner: holding.owner(part, in: context.name), host: context.host) }
+  func table(_ part: StepStateID.Part) -> Table {
+    Table(owner: holding.owner(part, in: context.name), host: context.host)
+  }
 }

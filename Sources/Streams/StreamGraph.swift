@@ -27,7 +27,7 @@ package final class StreamGraph {
   /// reset, with a notice. A stream that holds state runs only while it `isMine`; another node may own it.
   package func configure(_ streams: [StreamDefinition], inputs: Set<String>, isMine: (String) -> Bool) {
     var running = Dictionary(pipelines.map { ($0.definition.name, $0) }) { first, _ in first }
-    Inventory.reconcile(streams, isMine: isMine, host: host)
+    StepStateIndex.reconcile(streams, isMine: isMine, host: host)
     pipelines = streams.filter { !Self.holdsState($0) || isMine($0.name) }.map { stream in
       let (name, inputs) = (stream.name, inputs.intersection(stream.sources))
       if let same = running[name], same.definition.fingerprint == stream.fingerprint, same.inputs == inputs {
@@ -66,11 +66,11 @@ package final class StreamGraph {
 
   /// Fires the deadlines that are due, in order, but no more than `limit`.
   package func fireDeadlines(limit: Int) {
-    let full = host.draft.pendingBytes + Self.bytesAnEvent
+    let full = host.bufferedStore.pendingBytes + Self.bytesAnEvent
     for _ in 0..<limit {
       guard let (stage, deadline) = earliest(by: { $0.deadline }), deadline <= host.now else { return }
       stage.fire()
-      if host.draft.pendingBytes > full { return }
+      if host.bufferedStore.pendingBytes > full { return }
     }
   }
 
@@ -79,12 +79,12 @@ package final class StreamGraph {
   /// A `cron` one fires only when due, and the repeat of a `switchToLatest` never.
   package func flushDeadlines(limit: Int) -> Bool {
     defer { clock.firing = nil }
-    let full = host.draft.pendingBytes + Self.bytesAnEvent
+    let full = host.bufferedStore.pendingBytes + Self.bytesAnEvent
     for fired in 0..<limit {
       guard let (stage, deadline) = earliest(by: { $0.flushableDeadline }) else { return fired > 0 }
       clock.firing = deadline
       stage.fire()
-      if host.draft.pendingBytes > full { break }
+      if host.bufferedStore.pendingBytes > full { break }
     }
     return limit > 0
   }
@@ -103,10 +103,12 @@ package final class StreamGraph {
   }
 
   /// Whether the stream holds anything in the store, and so must be run by one node.
-  package static func holdsState(_ stream: StreamDefinition) -> Bool { !Holding.kept(by: stream).isEmpty }
+  package static func holdsState(_ stream: StreamDefinition) -> Bool { !StepStateID.kept(by: stream).isEmpty }
 
   /// Forgets one stream's state, while no graph runs.
-  package static func forget(stream: String, in draft: Draft) { draft.clear(subject: Holding.subject(of: stream)) }
+  package static func forget(stream: String, in bufferedStore: BufferedStore) {
+    bufferedStore.clear(subject: StepStateID.subject(of: stream))
+  }
 
   private func emit(_ record: Record, on stream: String) {
     host.emit(record, on: stream)

@@ -8,7 +8,7 @@ import Store
 package protocol StreamHost: AnyObject {
   /// The time of the event at hand.
   var now: Instant { get }
-  var draft: Draft { get }
+  var bufferedStore: BufferedStore { get }
   var log: Log { get }
   /// False while the engine is paused or its writer is behind; no new call should start.
   var hasRoom: Bool { get }
@@ -32,7 +32,7 @@ package protocol StreamHost: AnyObject {
 package struct CallResult {
   /// The items of all pages that were read, each id once. `feed` and `each` are the calling record's,
   /// and `parent` is its id.
-  package var items: [Sighting] = []
+  package var items: [HashedRecord] = []
   /// Faults of single items.
   package var itemErrors: [FetchError] = []
   /// Why the call did not complete.
@@ -46,7 +46,7 @@ package struct CallResult {
 }
 
 /// An item as a poll saw it, with the hashes by which change detection knows it.
-package struct Sighting: Sendable {
+package struct HashedRecord: Sendable {
   package var record: Record
   package let id: Digest
   /// Of the value of `watch`.

@@ -1,5 +1,5 @@
+import Delivery
 import Platform
-import Sinks
 import Store
 
 /// What the connections of a web sink watch.

@@ -1,6 +1,6 @@
+import Delivery
 import Platform
 import Records
-import Sinks
 
 /// What the web sink answers at each path.
 struct Routes: Sendable {

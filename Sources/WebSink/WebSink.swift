@@ -1,6 +1,6 @@
 import Configuration
+import Delivery
 import Platform
-import Sinks
 
 /// The `web` sink: a live page, server-sent events and metrics.
 package final class WebSink: ListeningSink {

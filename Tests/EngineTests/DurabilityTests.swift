@@ -1,7 +1,7 @@
 import Configuration
+import Delivery
 import Engine
 import Platform
-import Sinks
 import Store
 import TestSupport
 import Testing

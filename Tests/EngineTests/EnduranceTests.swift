@@ -1,6 +1,6 @@
+import Delivery
 import Glibc
 import Platform
-import Sinks
 import Store
 import TestSupport
 import Testing

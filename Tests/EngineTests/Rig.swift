@@ -1,8 +1,8 @@
 import Configuration
+import Delivery
 import Engine
 import HTTPPlugin
 import Platform
-import Sinks
 import Store
 import Testing
 import TimerPlugin

@@ -125,13 +125,13 @@ struct JournalTests {
   }
 
   @Test func aDamagedRunGivesNoEntries() throws {
-    let run = try Run.pack([("a", bytes("one one one one")), ("b", bytes("two"))])[0]
+    let run = try JournalChunk.pack([("a", bytes("one one one one")), ("b", bytes("two"))])[0]
     let damaged = [
-      Run(streams: ["a"], count: 2, size: run.size, packed: run.packed),
-      Run(streams: run.streams, count: 1, size: run.size, packed: run.packed),
-      Run(streams: run.streams, count: .max, size: run.size, packed: run.packed),
-      Run(streams: run.streams, count: 2, size: .max, packed: run.packed),
-      Run(streams: run.streams, count: 2, size: run.size, packed: run.packed.dropLast()),
+      JournalChunk(streams: ["a"], count: 2, size: run.size, packed: run.packed),
+      JournalChunk(streams: run.streams, count: 1, size: run.size, packed: run.packed),
+      JournalChunk(streams: run.streams, count: .max, size: run.size, packed: run.packed),
+      JournalChunk(streams: run.streams, count: 2, size: .max, packed: run.packed),
+      JournalChunk(streams: run.streams, count: 2, size: run.size, packed: run.packed.dropLast()),
     ]
     #expect(([run] + damaged).map { $0.entries(through: 9, time: 0)?.outline } == ["a8 b9", nil, nil, nil, nil, nil])
   }

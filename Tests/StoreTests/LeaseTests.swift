@@ -30,8 +30,8 @@ import Testing
     _ = try first.heartbeat(label: "é", fingerprint: "old")
     let nodes = try second.heartbeat(label: "two", fingerprint: "new").nodes
     let expected = [
-      Node(label: "é", fingerprint: "old", buckets: Array(0..<256), isSelf: false),
-      Node(label: "two", fingerprint: "new", buckets: [], isSelf: true),
+      ClusterNode(label: "é", fingerprint: "old", buckets: Array(0..<256), isSelf: false),
+      ClusterNode(label: "two", fingerprint: "new", buckets: [], isSelf: true),
     ]
     #expect(nodes == expected)
     #expect(try database.node().nodes().map(\.label) == ["é", "two"])

@@ -21,7 +21,7 @@ final class TestDatabase: Sendable {
   deinit { try? Self.connect(Self.server ?? "").script("DROP DATABASE \(name) WITH (FORCE)", patience: .seconds(60)) }
 
   /// A session of the test's own, to do what a server or an administrator might.
-  func connect() throws -> Connection {
+  func connect() throws -> PostgresConnection {
     let connection = try Self.connect(url)
     try connection.script("SET idle_in_transaction_session_timeout = 0")
     return connection
@@ -53,8 +53,8 @@ final class TestDatabase: Sendable {
     throw StoreError(.unavailable, "no statement waits for a lock")
   }
 
-  private static func connect(_ url: String) throws -> Connection {
-    let connection = Connection(to: try Server(url: url))
+  private static func connect(_ url: String) throws -> PostgresConnection {
+    let connection = PostgresConnection(to: try Server(url: url))
     try connection.ensureConnected()
     return connection
   }

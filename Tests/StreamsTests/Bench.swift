@@ -34,7 +34,7 @@ final class Bench: StreamHost {
   var hasRoom = true
   let log: Log
   let notices = Locked<[String]>([])
-  private(set) var draft: Draft
+  private(set) var bufferedStore: BufferedStore
   private(set) lazy var graph = StreamGraph(host: self)
   private(set) var calls: [Call] = []
   private(set) var errors: [String] = []
@@ -44,7 +44,7 @@ final class Bench: StreamHost {
 
   init(_ streams: String) throws {
     store = try SQLiteStore.temporary()
-    draft = Draft(store: store)
+    bufferedStore = BufferedStore(store: store)
     log = Log { [notices] line in notices.withLock { $0.append(line) } }
     try edit(streams)
   }
@@ -98,7 +98,7 @@ final class Bench: StreamHost {
       let item = Item(kind: "item", id: id, data: ["n": JSON(text.utf8.count)])
       var record = Record(item, feed: "a", plugin: "service", fetchedAt: now.iso8601Milliseconds)
       record[extra: .parent] = .string(call.record.id)
-      return Sighting(record, id: Digest(of: id), watched: Digest(of: text))
+      return HashedRecord(record, id: Digest(of: id), watched: Digest(of: text))
     }
     call.isOpen = false
     call.finish(result)
@@ -106,8 +106,8 @@ final class Bench: StreamHost {
   }
 
   func commit() throws {
-    try store.commit(draft.seal(time: now.unixMilliseconds))
-    draft.committed()
+    try store.commit(bufferedStore.seal(time: now.unixMilliseconds))
+    bufferedStore.committed()
   }
 
   /// Has the store drop the rows that have expired.
@@ -120,7 +120,7 @@ final class Bench: StreamHost {
   /// Loses all that was not committed, and starts again from the store.
   func crash() {
     graph.cancel()
-    draft = Draft(store: store)
+    bufferedStore = BufferedStore(store: store)
     graph = StreamGraph(host: self)
     graph.configure(streams, inputs: ["q"]) { _ in true }
   }
@@ -145,12 +145,12 @@ final class Bench: StreamHost {
     var record = record
     record[.stream] = .string(stream)
     emitted.append(record)
-    draft.append(stream: stream, body: record.journalBody)
+    bufferedStore.append(stream: stream, body: record.journalBody)
   }
 
   func report(_ error: FetchError, stream: String, record: Record) {
     errors.append("\(stream) \(record.id) \(error.kind)")
-    draft.append(stream: "errors", body: Bytes("\(stream) \(record.id) \(error)".utf8))
+    bufferedStore.append(stream: "errors", body: Bytes("\(stream) \(record.id) \(error)".utf8))
   }
 
   func call(

@@ -95,7 +95,7 @@ import Testing
   @Test func forgettingAStreamClearsItsState() throws {
     let bench = try Bench(steps: sum)
     bench.send(1)
-    StreamGraph.forget(stream: "s", in: bench.draft)
+    StreamGraph.forget(stream: "s", in: bench.bufferedStore)
     try bench.restart()
     bench.send(2)
     try bench.expect(".data.state", [1, 2])

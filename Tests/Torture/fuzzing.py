@@ -32,7 +32,7 @@ SEEDS = {
     "quantity": [("docs/configuration.md", r"`([0-9][^`]*)`")],
     "yaml": [("Examples/**/*.yaml", WHOLE), ("docs/*.md", r"(?s)```yaml\n(.*?)```")],
     "recording": [("Examples/**/*.http", WHOLE)],
-    "socket": [("docs/socket.md", r'\{"op".*?\}'), ("Tests/SinksTests/Socket*.swift", r'\{"op".*\}')],
+    "socket": [("docs/socket.md", r'\{"op".*?\}'), ("Tests/DeliveryTests/Socket*.swift", r'\{"op".*\}')],
 }
 
 

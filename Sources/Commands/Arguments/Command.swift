@@ -8,7 +8,7 @@ struct Command: Sendable {
   /// More than the summary says.
   var details: String?
   let examples: [String]
-  let action: @Sendable (Arguments, Surroundings) throws(Exit) -> Void
+  let action: @Sendable (Arguments, CommandEnvironment) throws(Exit) -> Void
 
   var allFlags: [Flag] { flags + [.config, .help] }
 }

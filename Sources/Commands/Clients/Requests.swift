@@ -5,9 +5,9 @@ extension Command {
     name: "set", summary: "Set an input of the running program.", operands: ["NAME", "VALUE"], flags: [.socket],
     details: "VALUE is taken as JSON where it is JSON, and otherwise as text.",
     examples: ["scheduler set city Oslo", "scheduler set limits '{\"low\": 3}'"]
-  ) { arguments, surroundings throws(Exit) in
+  ) { arguments, environment throws(Exit) in
     let (name, text) = (arguments.operands[0], arguments.operands[1])
-    try Connection(arguments, surroundings).ask([
+    try ControlClient(arguments, environment).ask([
       "op": "set", "input": .string(name), "value": (try? JSON(parsing: text)) ?? .string(text),
     ])
   }
@@ -15,10 +15,10 @@ extension Command {
   static let fetch = Command(
     name: "fetch", summary: "Have the running program poll a feed now, within its budget.", operands: ["NAME"],
     flags: [.each, .socket], examples: ["scheduler fetch headlines"]
-  ) { arguments, surroundings throws(Exit) in
+  ) { arguments, environment throws(Exit) in
     var request: JSONObject = ["op": "fetch", "feed": .string(arguments.operands[0])]
     request["each"] = arguments[.each].map(JSON.string)
-    try Connection(arguments, surroundings).ask(.object(request))
+    try ControlClient(arguments, environment).ask(.object(request))
   }
 }
 

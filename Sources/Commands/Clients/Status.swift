@@ -4,10 +4,10 @@ extension Command {
   static let status = Command(
     name: "status", summary: "Show the running program's feeds, sinks and budgets.", flags: [.json, .socket],
     examples: ["scheduler status", "scheduler status --json | jq .feeds"]
-  ) { arguments, surroundings throws(Exit) in
-    let status = try Connection(arguments, surroundings).ask(["op": "status"])
-    let report = StatusReport(status: status, now: .now, usesColor: surroundings.usesColor)
-    surroundings.print(arguments.has(.json) ? status.description : report.text)
+  ) { arguments, environment throws(Exit) in
+    let status = try ControlClient(arguments, environment).ask(["op": "status"])
+    let report = StatusReport(status: status, now: .now, usesColor: environment.usesColor)
+    environment.print(arguments.has(.json) ? status.description : report.text)
   }
 }
 

@@ -1,6 +1,6 @@
 import Configuration
+import Delivery
 import Platform
-import Sinks
 
 extension Command {
   static let tail = Command(
@@ -8,24 +8,24 @@ extension Command {
     flags: [.from, .filter, .last, .after, .json, .socket],
     details: "On a terminal it prints a readable line for each record, and otherwise JSON.",
     examples: ["scheduler tail --last 10", "scheduler tail --from news --filter '.title | test(\"swift\")'"]
-  ) { arguments, surroundings throws(Exit) in
+  ) { arguments, environment throws(Exit) in
     var request: JSONObject = ["op": "subscribe"]
     request["from"] = arguments[.from].map { .array($0.split(separator: ",").map { .string(String($0)) }) }
     request["filter"] = arguments[.filter].map(JSON.string)
     request["last"] = try arguments.count(.last).map { JSON($0) }
     request["after"] = try arguments.count(.after).map { JSON($0) }
-    let connection = try Connection(arguments, surroundings, timeout: nil)
+    let connection = try ControlClient(arguments, environment, timeout: nil)
     try connection.ask(.object(request))
     let readable =
-      surroundings.isOutputATerminal && !arguments.has(.json) ? RecordPrinter(.text(nil), isTerminal: true) : nil
+      environment.isOutputATerminal && !arguments.has(.json) ? RecordPrinter(.text(nil), isTerminal: true) : nil
     while let line = try connection.readLine() {
       if !line.starts(with: #"{"seq":"#.utf8), let notice = try? JSON(parsing: line) {
         let gap = "records \(notice["from"]) to \(notice["to"]) are no longer kept"
-        surroundings.say("scheduler: " + (notice["op"] == "gap" ? gap : notice["message"].text ?? "").printableLine)
+        environment.say("scheduler: " + (notice["op"] == "gap" ? gap : notice["message"].text ?? "").printableLine)
       } else if let text = try? readable?.line(for: JSON(parsing: line, maxDepth: JSON.ownDepth), at: .now) {
-        surroundings.print(Bytes(text.dropLast()).text)
+        environment.print(Bytes(text.dropLast()).text)
       } else {
-        surroundings.print(line.text)
+        environment.print(line.text)
       }
     }
   }

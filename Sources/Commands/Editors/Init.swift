@@ -5,7 +5,7 @@ extension Command {
   static let initialize = Command(
     name: "init", summary: "Write a first configuration. It never replaces a file.",
     examples: ["scheduler init && scheduler run"]
-  ) { arguments, surroundings throws(Exit) in
+  ) { arguments, environment throws(Exit) in
     let path = arguments.configurationPath
     do throws(SystemError) {
       try Files.makeFolder(Path.folder(of: path))
@@ -16,7 +16,7 @@ extension Command {
     } catch {
       throw .failure(error.code == EEXIST ? "\(path) exists already, and is left as it is" : error.description)
     }
-    surroundings.say("wrote \(path); now try 'scheduler run\(arguments[.config].map { " -c " + $0 } ?? "")'")
+    environment.say("wrote \(path); now try 'scheduler run\(arguments[.config].map { " -c " + $0 } ?? "")'")
   }
 }
 

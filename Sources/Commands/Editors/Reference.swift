@@ -5,42 +5,42 @@ extension Command {
   static let plugins = Command(
     name: "plugins", summary: "List the plugins, or show one's options.", operands: ["[NAME]"],
     examples: ["scheduler plugins", "scheduler plugins newsapi"]
-  ) { arguments, surroundings throws(Exit) in
-    let plugins = try surroundings.allPlugins(arguments)
-    guard let name = arguments.operands.first else { return surroundings.print(PluginReference.list(plugins)) }
+  ) { arguments, environment throws(Exit) in
+    let plugins = try environment.allPlugins(arguments)
+    guard let name = arguments.operands.first else { return environment.print(PluginReference.list(plugins)) }
     guard let plugin = plugins.first(where: { $0.name.looseName == name.looseName }) else {
       throw .misuse(
         "there is no plugin '\(name)'"
           + hint(for: name, among: plugins.map(\.name), otherwise: "see 'scheduler plugins'"))
     }
-    surroundings.print(PluginReference.text(for: plugin))
+    environment.print(PluginReference.text(for: plugin))
   }
 
   static let schema = Command(
     name: "schema", summary: "Print a JSON Schema, with which editors complete and check the configuration.",
     details: "Save it, and begin the configuration with: # yaml-language-server: $schema=scheduler.schema.json",
     examples: ["scheduler schema > scheduler.schema.json"]
-  ) { arguments, surroundings throws(Exit) in
-    surroundings.print(ConfigurationSchema.json(plugins: try surroundings.allPlugins(arguments)).indented)
+  ) { arguments, environment throws(Exit) in
+    environment.print(ConfigurationSchema.json(plugins: try environment.allPlugins(arguments)).indented)
   }
 
   static let completions = Command(
     name: "completions", summary: "Print completions for bash, zsh or fish, or the man page.", operands: ["SHELL"],
     details: "SHELL is bash, zsh or fish; with man it prints the man page.",
     examples: ["source <(scheduler completions bash)", "scheduler completions man | man -l -"]
-  ) { arguments, surroundings throws(Exit) in
-    let completions = Completions(commands: Program.commands, plugins: surroundings.plugins.map(\.name))
+  ) { arguments, environment throws(Exit) in
+    let completions = Completions(commands: Program.commands, plugins: environment.plugins.map(\.name))
     switch arguments.operands[0] {
-    case "bash": surroundings.print(completions.bash)
-    case "zsh": surroundings.print(completions.zsh)
-    case "fish": surroundings.print(completions.fish)
-    case "man": surroundings.print(ManPage(commands: Program.commands).roff)
+    case "bash": environment.print(completions.bash)
+    case "zsh": environment.print(completions.zsh)
+    case "fish": environment.print(completions.fish)
+    case "man": environment.print(ManPage(commands: Program.commands).roff)
     case let other: throw .misuse("there are completions for bash, zsh and fish, not '\(other)'")
     }
   }
 }
 
-extension Surroundings {
+extension CommandEnvironment {
   /// The built-in plugins, and those declared beside the configuration.
   fileprivate func allPlugins(_ arguments: Arguments) throws(Exit) -> [PluginType] {
     do { return try loader().plugins(besides: arguments.configurationPath) } catch { throw Exit(error) }

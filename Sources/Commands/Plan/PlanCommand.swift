@@ -10,9 +10,9 @@ extension Command {
       plugin expects (one, for http), a long poll lasts its time-out, and dependent calls are left out.
       """,
     examples: ["scheduler plan --for 7d", "scheduler plan --graph"]
-  ) { arguments, surroundings throws(Exit) in
-    let configuration = try surroundings.configurationWithoutKeys(arguments)
-    guard !arguments.has(.graph) else { return surroundings.print(Mermaid(of: configuration).text) }
+  ) { arguments, environment throws(Exit) in
+    let configuration = try environment.configurationWithoutKeys(arguments)
+    guard !arguments.has(.graph) else { return environment.print(Mermaid(of: configuration).text) }
     let span: Duration
     do { span = try Quantities.duration(arguments[.span] ?? "24h") } catch { throw .misuse("--for: \(error)") }
     guard span > .zero else { throw .misuse("--for must be longer than nothing") }
@@ -23,7 +23,7 @@ extension Command {
     do {
       let plan = try Plan(of: configuration, from: start, for: span, keepsTimes: arguments.has(.json))
       let report = PlanReport(plan: plan, configuration: configuration, start: start, span: span)
-      surroundings.print(arguments.has(.json) ? report.json.description : report.text)
+      environment.print(arguments.has(.json) ? report.json.description : report.text)
     } catch {
       throw .failure("\(error)")
     }

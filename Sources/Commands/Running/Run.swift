@@ -7,11 +7,11 @@ extension Command {
     details:
       "It reloads on SIGHUP and when a configuration file changes. A bad edit is reported, and the old one runs on.",
     examples: ["scheduler run", "scheduler run --once | jq .title"]
-  ) { arguments, surroundings throws(Exit) in
+  ) { arguments, environment throws(Exit) in
     guard !(arguments.has(.record) && arguments.has(.replay)) else {
       throw .misuse("give --record or --replay, not both")
     }
-    try Service(arguments, surroundings).run()
+    try Service(arguments, environment).run()
   }
 }
 

@@ -1,8 +1,8 @@
 import Configuration
+import Delivery
 import Engine
 import Glibc
 import Platform
-import Sinks
 import Store
 import WebSink
 
@@ -12,8 +12,8 @@ final class Service {
   private static let patience = Duration.seconds(15)
 
   private let arguments: Arguments
-  private let surroundings: Surroundings
-  private let happenings = Happenings()
+  private let environment: CommandEnvironment
+  private let events = MainThreadEvents()
   private let log: Log
   private let progress: Progress?
   private let manager: ServiceManager
@@ -21,18 +21,18 @@ final class Service {
   private var watcher: FileWatcher?
   private var watched: Set<String> = []
 
-  init(_ arguments: Arguments, _ surroundings: Surroundings) throws(Exit) {
-    (self.arguments, self.surroundings) = (arguments, surroundings)
-    happenings.listenForSignals()
-    configuration = try surroundings.configuration(arguments, isReplay: arguments.has(.replay))
-    let showsProgress = arguments.has(.once) && surroundings.isErrorATerminal && !arguments.has(.logFormat)
-    let progress = showsProgress ? Progress(of: configuration, sharesTerminal: surroundings.isOutputATerminal) : nil
+  init(_ arguments: Arguments, _ environment: CommandEnvironment) throws(Exit) {
+    (self.arguments, self.environment) = (arguments, environment)
+    events.listenForSignals()
+    configuration = try environment.configuration(arguments, isReplay: arguments.has(.replay))
+    let showsProgress = arguments.has(.once) && environment.isErrorATerminal && !arguments.has(.logFormat)
+    let progress = showsProgress ? Progress(of: configuration, sharesTerminal: environment.isOutputATerminal) : nil
     self.progress = progress
     log = Log(
       level: arguments[.logLevel].flatMap(Log.Level.init) ?? .info,
       format: arguments[.logFormat].flatMap(Log.Format.init) ?? .text,
-      secrets: Secrets(configuration.secrets), write: progress?.say ?? surroundings.say)
-    manager = ServiceManager(environment: surroundings.environment)
+      secrets: Secrets(configuration.secrets), write: progress?.say ?? environment.say)
+    manager = ServiceManager(environment: environment.variables)
   }
 
   func run() throws(Exit) {
@@ -46,7 +46,7 @@ final class Service {
     let sinks = SinkSet(
       store: store, control: engine, log: log, isOnce: arguments.has(.once), node: runtime.node,
       makeWebSink: WebSink.make,
-      onClosedOutput: { [happenings] in happenings.post(.stop) })
+      onClosedOutput: { [events] in events.post(.stop) })
     do {
       try sinks.configure(configuration)
     } catch {
@@ -69,21 +69,21 @@ final class Service {
         }
         if !hasSaid { log.error("waiting for the database: \(error)") }
         hasSaid = true
-        if case .signal = happenings.next(atMost: .seconds(1)) { return nil }
+        if case .signal = events.next(atMost: .seconds(1)) { return nil }
       }
     }
   }
 
   /// Says whether all went well.
   private func runOnce(_ engine: Engine, _ sinks: SinkSet) -> Bool {
-    engine.runOnce(configuration) { [happenings] in
-      SystemThread(name: "drain") { happenings.post(.finished(isDelivered: sinks.drain())) }
+    engine.runOnce(configuration) { [events] in
+      SystemThread(name: "drain") { events.post(.finished(isDelivered: sinks.drain())) }
     }
-    var happening = happenings.next()
-    while case .reload = happening { happening = happenings.next() }
+    var event = events.next()
+    while case .reload = event { event = events.next() }
     let hasFailed = stop(engine, sinks)
     progress?.finish()
-    switch happening {
+    switch event {
     case .finished(let isDelivered): return isDelivered && !hasFailed
     case .signal: return false
     default: return !hasFailed
@@ -96,7 +96,7 @@ final class Service {
     log.info("running \(configuration.summary)")
     manager.notify("READY=1")
     while true {
-      switch happenings.next(atMost: manager.watchdogInterval) {
+      switch events.next(atMost: manager.watchdogInterval) {
       case .reload: reload(engine, sinks)
       case nil: engine.status { [manager] _ in manager.notify("WATCHDOG=1") }
       default:
@@ -111,7 +111,7 @@ final class Service {
   private func reload(_ engine: Engine, _ sinks: SinkSet) {
     let new: Configuration
     do {
-      new = try surroundings.loader(isReplay: arguments.has(.replay)).load(path: arguments.configurationPath)
+      new = try environment.loader(isReplay: arguments.has(.replay)).load(path: arguments.configurationPath)
     } catch {
       watch(configuration.files + error.files)
       log.error("the configuration is wrong, so the old one runs on")
@@ -141,7 +141,7 @@ final class Service {
     // The new watcher starts first, so that no edit falls between the two.
     let old = watcher
     do {
-      watcher = try FileWatcher(paths: Array(watched)) { [happenings] _ in happenings.post(.reload) }
+      watcher = try FileWatcher(paths: Array(watched)) { [events] _ in events.post(.reload) }
     } catch {
       log.warning("\(error); an edit takes effect on SIGHUP only")
     }

@@ -4,21 +4,21 @@ import Formats
 /// `try URL`: fetches a URL and proposes a configuration for it.
 struct Probe {
   private let arguments: Arguments
-  private let surroundings: Surroundings
+  private let environment: CommandEnvironment
 
-  init(_ arguments: Arguments, _ surroundings: Surroundings) {
-    (self.arguments, self.surroundings) = (arguments, surroundings)
+  init(_ arguments: Arguments, _ environment: CommandEnvironment) {
+    (self.arguments, self.environment) = (arguments, environment)
   }
 
   func propose(for address: WebAddress) throws(Exit) -> String {
     let reply = try fetch(address)
     let proposal = try Proposal(for: address, reply: reply)
-    for note in proposal.notes { surroundings.say(note.printableLine) }
+    for note in proposal.notes { environment.say(note.printableLine) }
     return proposal.yaml
   }
 
   private func fetch(_ address: WebAddress) throws(Exit) -> HTTPReply {
-    let scratch = try Scratch(for: Configuration(), arguments, surroundings)
+    let scratch = try Scratch(for: Configuration(), arguments, environment)
     defer { scratch.store.close() }
     scratch.engine.start(Configuration())
     var policy = RequestPolicy(sender: "try", plugin: "http")

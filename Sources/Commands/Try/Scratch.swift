@@ -15,12 +15,12 @@ struct Scratch {
     Path.join(getenv("TMPDIR").map { String(cString: $0) } ?? "/tmp", "scheduler-\(UInt64.random(in: 0 ... .max))")
   }
 
-  init(for configuration: Configuration, _ arguments: Arguments, _ surroundings: Surroundings) throws(Exit) {
+  init(for configuration: Configuration, _ arguments: Arguments, _ environment: CommandEnvironment) throws(Exit) {
     let secrets = Secrets(configuration.secrets)
-    log = Log(level: .info, secrets: secrets, write: surroundings.say)
+    log = Log(level: .info, secrets: secrets, write: environment.say)
     do { store = try SQLiteStore.temporary() } catch { throw .failure(error.description) }
     let transport = Narrator(inner: try Runtime.transport(for: arguments, secrets: secrets)) {
-      surroundings.say(secrets.masked($0).printableLine)
+      environment.say(secrets.masked($0).printableLine)
     }
     var runtime = Runtime(threadsOn: store, transport: transport, for: configuration, log: log)
     (runtime.isReplay, runtime.cacheFolder) = (arguments.has(.replay), cache)

@@ -1,19 +1,19 @@
 import Configuration
+import Delivery
 import Platform
-import Sinks
 
 /// `try NAME`: one round for a feed, or for a stream and all that it reads.
 struct Trial {
   private let name: String
   private let arguments: Arguments
-  private let surroundings: Surroundings
+  private let environment: CommandEnvironment
   private var configuration: Configuration
   /// The feed as it was written, if the name is a feed's.
   private let feed: FeedDefinition?
 
-  init(of name: String, _ arguments: Arguments, _ surroundings: Surroundings) throws(Exit) {
-    (self.name, self.arguments, self.surroundings) = (name, arguments, surroundings)
-    configuration = try surroundings.configuration(arguments, isReplay: arguments.has(.replay))
+  init(of name: String, _ arguments: Arguments, _ environment: CommandEnvironment) throws(Exit) {
+    (self.name, self.arguments, self.environment) = (name, arguments, environment)
+    configuration = try environment.configuration(arguments, isReplay: arguments.has(.replay))
     guard !configuration.skippedFeeds.contains(name) else {
       throw .misuse(configuration.notices.first { $0.contains(name) } ?? "the feed '\(name)' is skipped")
     }
@@ -46,7 +46,7 @@ struct Trial {
   }
 
   func run() throws(Exit) {
-    let scratch = try Scratch(for: configuration, arguments, surroundings)
+    let scratch = try Scratch(for: configuration, arguments, environment)
     defer { scratch.store.close() }
     waitFor { done in scratch.engine.runOnce(configuration) { done(()) } }
     let hasFailed = scratch.stop()
@@ -59,16 +59,16 @@ struct Trial {
         guard var record = (try? entry.record()).flatMap(Record.init(json:)) else { return }
         nulls.add(record)
         if feed?.addsRaw == false { record[extra: .raw] = nil }
-        surroundings.print(record.json.description)
+        environment.print(record.json.description)
         count += 1
       }
     } catch {
       throw .failure(error.description)
     }
-    for note in nulls.notes { surroundings.say(note.printableLine) }
+    for note in nulls.notes { environment.say(note.printableLine) }
     let filtered =
       count == 0 && !hasFailed && feed?.filter != nil ? "; the feed's filter may have dropped them all" : ""
-    surroundings.say(counted(count, "record") + filtered)
+    environment.say(counted(count, "record") + filtered)
     if hasFailed { throw .failure() }
   }
 }

@@ -10,12 +10,12 @@ extension Command {
       It touches no state or sink. With a URL it prints a whole configuration, proposed from the reply.
       """,
     examples: ["scheduler try headlines", "scheduler try https://example.com/api/posts > plugins.yaml"]
-  ) { arguments, surroundings throws(Exit) in
+  ) { arguments, environment throws(Exit) in
     let target = arguments.operands[0]
     if let address = WebAddress(target), address.isHTTP {
-      surroundings.print(try Probe(arguments, surroundings).propose(for: address))
+      environment.print(try Probe(arguments, environment).propose(for: address))
     } else {
-      try Trial(of: target, arguments, surroundings).run()
+      try Trial(of: target, arguments, environment).run()
     }
   }
 }

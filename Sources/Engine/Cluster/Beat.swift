@@ -6,7 +6,7 @@ import Store
 struct Beat: Sendable {
   struct Answer: Sendable {
     let membership: Membership
-    let board: Noticeboard
+    let board: NodeAnnouncements
   }
 
   let label: String
@@ -21,14 +21,14 @@ struct Beat: Sendable {
 
   func send(to store: any SharedStore) throws(StoreError) -> Answer {
     if leaves { try store.leave() }
-    if let names { try Noticeboard.post(names: names, in: store, at: time) }
-    if let newest { try Noticeboard.post(newest: newest, in: store) }
+    if let names { try NodeAnnouncements.post(names: names, in: store, at: time) }
+    if let newest { try NodeAnnouncements.post(newest: newest, in: store) }
     if names != nil { try store.wake() }
     let membership =
       if let member { try store.heartbeat(label: label, fingerprint: member) } else {
         Membership(leases: [], surplus: [], nodes: try store.nodes())
       }
     // After the nodes, so that it has what each of them posted before joining.
-    return Answer(membership: membership, board: try Noticeboard(in: store))
+    return Answer(membership: membership, board: try NodeAnnouncements(in: store))
   }
 }

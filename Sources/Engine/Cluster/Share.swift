@@ -26,7 +26,7 @@ struct Share {
   func owns(feed: String, each: Digest) -> Bool { held?.contains(bucket(feed: feed, each: each)) ?? true }
 
   /// What each node holds. How another configuration's feeds fall into buckets is not known.
-  static func status(of nodes: [Node], _ configuration: Configuration) -> JSON {
+  static func status(of nodes: [ClusterNode], _ configuration: Configuration) -> JSON {
     let share = Share(of: configuration, buckets: [])
     var feeds: [Int: Int] = [:]
     for feed in configuration.feeds {

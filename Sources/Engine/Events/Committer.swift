@@ -19,11 +19,11 @@ final class Committer {
 
   init(in session: Session) { self.session = session }
 
-  var hasRoom: Bool { stall == nil && session.draft.pendingBytes < Self.room }
+  var hasRoom: Bool { stall == nil && session.bufferedStore.pendingBytes < Self.room }
 
   /// Calls back once all that has happened so far is stored, or cannot be.
   func whenStored(_ action: @escaping (StoreError?) -> Void) {
-    if !session.draft.isEmpty {
+    if !session.bufferedStore.isEmpty {
       waiting.append(action)
     } else if isWriting {
       waitingForWrite.append(action)
@@ -34,12 +34,12 @@ final class Committer {
 
   /// Commits after the events that are already waiting for the engine.
   func commitSoon() {
-    guard !isWriting, !isScheduled, !session.draft.isEmpty else { return }
+    guard !isWriting, !isScheduled, !session.bufferedStore.isEmpty else { return }
     isScheduled = true
     session.runtime.engine.soon { [self, session] in
       isScheduled = false
       guard session.isOpen else { return }
-      var batch = session.draft.seal(time: session.runtime.engine.now.unixMilliseconds)
+      var batch = session.bufferedStore.seal(time: session.runtime.engine.now.unixMilliseconds)
       batch.leases = session.fence()
       (isWriting, waitingForWrite, waiting) = (true, waiting, [])
       write(batch)
@@ -69,7 +69,7 @@ final class Committer {
   private func wrote() {
     guard session.isOpen else { return }
     if stall.take() != nil { session.log.info("the state can be written again; polling goes on") }
-    session.draft.committed()
+    session.bufferedStore.committed()
     session.onCommit?()
     let done = waitingForWrite
     (isWriting, waitingForWrite) = (false, [])

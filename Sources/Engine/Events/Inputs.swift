@@ -44,12 +44,12 @@ struct Inputs {
   }
 
   /// Forgets an input's value; or, for a stream's name, that it has had the inputs' values.
-  static func forget(_ name: String, in draft: Draft) {
-    draft.remove(Tables.inputs, Bytes(name.utf8))
-    draft.forEachRow(of: Tables.inputs) { key, row in
+  static func forget(_ name: String, in bufferedStore: BufferedStore) {
+    bufferedStore.remove(Tables.inputs, Bytes(name.utf8))
+    bufferedStore.forEachRow(of: Tables.inputs) { key, row in
       var stored = Stored(row.value)
       stored.readers.removeAll { $0 == name }
-      draft.put(Tables.inputs, key, Row(stored.bytes))
+      bufferedStore.put(Tables.inputs, key, Row(stored.bytes))
     }
   }
 
@@ -59,14 +59,14 @@ struct Inputs {
   }
 
   private func read(_ name: String) -> Stored? {
-    session.draft.row(Tables.inputs, Bytes(name.utf8)).map { Stored($0.value) }
+    session.bufferedStore.row(Tables.inputs, Bytes(name.utf8)).map { Stored($0.value) }
   }
 
   private func write(_ stored: Stored, as name: String) {
     let secrets = session.log.secrets
     let masked = Stored(
       value: secrets.masked(stored.value), initial: secrets.masked(stored.initial), readers: stored.readers)
-    session.draft.put(Tables.inputs, Bytes(name.utf8), Row(masked.bytes))
+    session.bufferedStore.put(Tables.inputs, Bytes(name.utf8), Row(masked.bytes))
   }
 }
 

@@ -8,7 +8,7 @@ import Streams
 struct ChangeDetector {
   private let feed: Feed
   private let tables: Tables.Seen
-  private let draft: Draft
+  private let bufferedStore: BufferedStore
   private let now: Instant
   /// The ids of the last complete poll that this one has not met yet. Read at the first page.
   private var unmet: [Digest: Seen]?
@@ -17,13 +17,13 @@ struct ChangeDetector {
   /// Whether any seen id has been written.
   private(set) var hasWritten = false
 
-  init(feed: Feed, each: Digest, hasLostIDs: Bool, draft: Draft, now: Instant) {
+  init(feed: Feed, each: Digest, hasLostIDs: Bool, bufferedStore: BufferedStore, now: Instant) {
     (self.feed, tables, self.hasLostIDs) = (feed, feed.tables.seen(each: each), hasLostIDs)
-    (self.draft, self.now) = (draft, now)
+    (self.bufferedStore, self.now) = (bufferedStore, now)
   }
 
   /// Judges a page. An id that has been met in this poll is left out.
-  mutating func judge(_ sightings: [Sighting], at time: Instant, _ report: (Sighting, Change) -> Void) {
+  mutating func judge(_ sightings: [HashedRecord], at time: Instant, _ report: (HashedRecord, Change) -> Void) {
     guard !feed.behavior.emitsEveryItem else {
       for sighting in sightings { report(sighting, .added) }
       return
@@ -49,10 +49,10 @@ struct ChangeDetector {
       if seen != present {
         let expires = isStream ? (time + feed.definition.remember).unixMilliseconds : nil
         let key = sighting.id.bytes
-        draft.put(isStream ? tables.gone : tables.present, key, Row(seen.bytes, expires: expires))
-        if !isStream && present == nil && before != nil { draft.remove(tables.gone, key) }
+        bufferedStore.put(isStream ? tables.gone : tables.present, key, Row(seen.bytes, expires: expires))
+        if !isStream && present == nil && before != nil { bufferedStore.remove(tables.gone, key) }
         if feed.keepsRecords && seen.content != present?.content {
-          draft.put(tables.records, key, Row(sighting.record.stored, expires: expires))
+          bufferedStore.put(tables.records, key, Row(sighting.record.stored, expires: expires))
         }
         hasWritten = true
       }
@@ -74,14 +74,14 @@ struct ChangeDetector {
     for (id, seen) in lacking.sorted(by: Self.inOrder) {
       let key = id.bytes
       let record = seen.content == 0 ? nil : record(of: id)
-      draft.remove(tables.present, key)
-      if record != nil { draft.remove(tables.records, key) }
+      bufferedStore.remove(tables.present, key)
+      if record != nil { bufferedStore.remove(tables.records, key) }
       if let record, let report {
         report(record)
       } else {
-        draft.put(tables.gone, key, Row(seen.bytes, expires: expires))
+        bufferedStore.put(tables.gone, key, Row(seen.bytes, expires: expires))
         if let record, feed.definition.addsPrevious {
-          draft.put(tables.records, key, Row(record.stored, expires: expires))
+          bufferedStore.put(tables.records, key, Row(record.stored, expires: expires))
         }
         hasLostIDs = true
       }
@@ -93,17 +93,17 @@ struct ChangeDetector {
 
   private func present() -> [Digest: Seen] {
     var found: [Digest: Seen] = [:]
-    draft.forEachRow(of: tables.present) { key, row in
+    bufferedStore.forEachRow(of: tables.present) { key, row in
       if let id = Digest(bytes: key) { found[id] = Seen(row.value) }
     }
     return found
   }
 
-  private func lostIDs(among sightings: [Sighting], at time: Instant) -> [Digest: Seen] {
+  private func lostIDs(among sightings: [HashedRecord], at time: Instant) -> [Digest: Seen] {
     guard hasLostIDs else { return [:] }
     let ids = sightings.map(\.id).filter { unmet?[$0] == nil }
     var found: [Digest: Seen] = [:]
-    for case (let id, let row?) in zip(ids, draft.rows(tables.gone, keys: ids.map(\.bytes)))
+    for case (let id, let row?) in zip(ids, bufferedStore.rows(tables.gone, keys: ids.map(\.bytes)))
     where row.expires ?? .max > time.unixMilliseconds {
       found[id] = Seen(row.value)
     }
@@ -111,7 +111,7 @@ struct ChangeDetector {
   }
 
   private func record(of id: Digest) -> Record? {
-    draft.row(tables.records, id.bytes).flatMap { Record(stored: $0.value) }
+    bufferedStore.row(tables.records, id.bytes).flatMap { Record(stored: $0.value) }
   }
 
   private static func inOrder(_ first: (key: Digest, value: Seen), _ second: (key: Digest, value: Seen)) -> Bool {
@@ -129,7 +129,7 @@ private struct Seen: Equatable {
   /// Of the record that is kept; 0 if none is.
   let content: UInt64
 
-  init(_ sighting: Sighting, in feed: Feed, place: Int) {
+  init(_ sighting: HashedRecord, in feed: Feed, place: Int) {
     (watched, watch, self.place) = (sighting.watched.low, Int(feed.watchDigest & 0x7FF_FFFF), place)
     let isAllWatched = feed.definition.source.watch == nil
     content = !feed.keepsRecords ? 0 : isAllWatched ? watched : Digest(of: sighting.record.content).low

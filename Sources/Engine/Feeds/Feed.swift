@@ -10,7 +10,7 @@ final class Feed {
   let behavior: SourceBehavior
   /// Made once where no poll would make it otherwise, since reading options costs as much as a request.
   let plugin: (any SourcePlugin)?
-  /// See `PollOrder.meaning`.
+  /// See `PollJob.meaning`.
   let meaning: Digest?
   let watchDigest: UInt64
   let keepsRecords: Bool

@@ -23,9 +23,10 @@ final class FeedPoll {
     (self.session, self.instance, feed, self.turn) = (session, instance, instance.feed, turn)
     let definition = feed.definition
     detector = ChangeDetector(
-      feed: feed, each: instance.key, hasLostIDs: instance.memory.hasLostIDs, draft: session.draft, now: session.now)
+      feed: feed, each: instance.key, hasLostIDs: instance.memory.hasLostIDs, bufferedStore: session.bufferedStore,
+      now: session.now)
     isSilent = definition.skipsFirstRun && !instance.memory.isPrimed && !feed.behavior.lifetime.runsOn
-    let order = PollOrder(
+    let order = PollJob(
       source: definition.source, name: definition.name, began: session.now, plugin: feed.plugin,
       memory: instance.memory.source,
       each: instance.each, filter: definition.filter, addsRaw: definition.addsRaw,
@@ -49,7 +50,7 @@ final class FeedPoll {
 
   func cancel() { poll.take()?.cancel() }
 
-  private func take(_ page: SightedPage) {
+  private func take(_ page: HashedPage) {
     for error in page.errors {
       if let id = error.itemID { unreadIDs.append(Digest(of: id)) } else { unread += 1 }
     }

@@ -69,7 +69,7 @@ extension Feeds {
     let countsFromStart = definition.isCron || definition.expectedSuccess != nil || definition.expectedRecord != nil
     for start in stride(from: 0, to: instances.count, by: 4096) {
       let some = instances[start...].prefix(4096)
-      for (instance, row) in zip(some, session.draft.rows(feed.tables.memories, keys: some.map(\.key.bytes))) {
+      for (instance, row) in zip(some, session.bufferedStore.rows(feed.tables.memories, keys: some.map(\.key.bytes))) {
         if let row {
           instance.memory = FeedMemory(row.value)
           // The clock may have been set back since.
@@ -88,7 +88,7 @@ extension Feeds {
     guard others > 0 else { return }
     let sample =
       feed.instances.values.first?.memory
-      ?? session.draft.scan(feed.tables.memories, after: nil, limit: 1).first.map { FeedMemory($0.row.value) }
+      ?? session.bufferedStore.scan(feed.tables.memories, after: nil, limit: 1).first.map { FeedMemory($0.row.value) }
     let claim = quotas.claim(
       plugin: feed.definition.source.name, host: sample?.host, requestsAPoll: sample?.requests ?? 1,
       interval: feed.interval)

@@ -12,7 +12,7 @@ extension Feeds {
     for instance in feed.instances.values { sum.add(instance.memory, nextAt: nextTime(of: instance)) }
     if feed.instances.count < feed.values.count {
       let others = Set(feed.values.map(\.digest)).subtracting(feed.instances.keys)
-      session.draft.forEachRow(of: feed.tables.memories) { key, row in
+      session.bufferedStore.forEachRow(of: feed.tables.memories) { key, row in
         guard Digest(bytes: key).map(others.contains) == true else { return }
         let memory = FeedMemory(row.value)
         sum.add(

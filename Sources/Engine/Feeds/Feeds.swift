@@ -12,7 +12,7 @@ final class Feeds {
   var all: [Feed] = []
   var quotas = QuotaShares(Budgets())
   var watchedFiles = WatchedFiles()
-  private var timetable = Timetable()
+  private var timetable = PollTimetable()
   /// Feeds with instances in their `due` queue.
   private var queued = Deque<Feed>()
   private var queuedNames: Set<ObjectIdentifier> = []
@@ -25,7 +25,7 @@ final class Feeds {
   var hasQueue: Bool { all.contains { !$0.due.isEmpty } }
 
   func save(_ instance: FeedInstance) {
-    session.draft.put(instance.feed.tables.memories, instance.key.bytes, Row(instance.memory.bytes))
+    session.bufferedStore.put(instance.feed.tables.memories, instance.key.bytes, Row(instance.memory.bytes))
   }
 
   // MARK: Schedules

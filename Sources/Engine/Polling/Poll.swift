@@ -10,7 +10,7 @@ final class Poll: Cancellable {
   private var requests: [Int: any Cancellable] = [:]
 
   /// Starts the poll. `read` gets each page, and calls `askForPage` when it has room for the next.
-  init(_ order: PollOrder, on worker: any Scheduler, in session: Session, read: @escaping (Poll, [PollEvent]) -> Void) {
+  init(_ order: PollJob, on worker: any Scheduler, in session: Session, read: @escaping (Poll, [PollEvent]) -> Void) {
     (self.session, self.read) = (session, read)
     chain = Confined(PollChain(order, on: worker, secrets: session.log.secrets), to: worker)
     let poll = Confined(self, to: session.runtime.engine)
@@ -35,7 +35,7 @@ final class Poll: Cancellable {
     guard chain != nil else { return }
     requests[number] = session.gate.send(request, policy: policy) { [self] result in
       requests[number] = nil
-      guard let size = try? result.get().body.count, size >= Intake.large else {
+      guard let size = try? result.get().body.count, size >= LargeReplyQueue.large else {
         return chain?.send { $0.deliver(result, number: number) } ?? ()
       }
       session.event { session.intake.add(size: size) { self.handOver(result, number: number, size: size) } }

@@ -3,13 +3,13 @@ import Expressions
 
 /// The worker's half of a poll: it makes the plugin, subscribes to its pages, and keeps its one request conditional.
 final class PollChain: Subscriber {
-  private let order: PollOrder
+  private let order: PollJob
   private let worker: any Scheduler
   private let secrets: Secrets
   /// Nil once the poll has ended.
   private var poll: Confined<Poll>?
   private var subscription: (any Subscription)?
-  private var sighter: Sighter?
+  private var recordBuilder: RecordBuilder?
   private var policy: RequestPolicy
   private var choosesItsOrigin = false
   private var waiting: [Int: (Result<HTTPReply, FetchError>) -> Void] = [:]
@@ -22,7 +22,7 @@ final class PollChain: Subscriber {
   private var newCursor: JSON?
   private var newPosition: JSON?
 
-  init(_ order: PollOrder, on worker: any Scheduler, secrets: Secrets) {
+  init(_ order: PollJob, on worker: any Scheduler, secrets: Secrets) {
     (self.order, self.worker, self.secrets) = (order, worker, secrets)
     end = PollEnd(outcome: .complete, memory: order.memory)
     policy = RequestPolicy(
@@ -50,7 +50,7 @@ final class PollChain: Subscriber {
     do {
       let input = try order.source.input(record: order.parent?.json ?? .null, scope: scope)
       context.scope = input.scope
-      sighter = Sighter(order: order, scope: input.scope, secrets: secrets)
+      recordBuilder = RecordBuilder(order: order, scope: input.scope, secrets: secrets)
       let plugin = if let shared = order.plugin { shared } else { try order.source.plugin.make(input) }
       plugin.pages(in: context).subscribe(self)
     } catch {
@@ -73,9 +73,9 @@ final class PollChain: Subscriber {
   }
 
   func receive(_ page: Page) -> Demand {
-    guard poll != nil, let sighter else { return .none }
+    guard poll != nil, let recordBuilder else { return .none }
     (newCursor, newPosition) = (page.cursor ?? newCursor, page.position)
-    unsent.append(.page(sighter.sight(page, at: worker.now)))
+    unsent.append(.page(recordBuilder.sight(page, at: worker.now)))
     worker.soon { self.flush() }
     return .none
   }

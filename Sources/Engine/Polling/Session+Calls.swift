@@ -10,7 +10,7 @@ extension Session {
   func call(
     _ source: PluginUse, for record: Record, stream: String, memory: Bytes, then finish: @escaping (CallResult) -> Void
   ) -> any Cancellable {
-    var order = PollOrder(source: source, name: stream, began: now, parent: record)
+    var order = PollJob(source: source, name: stream, began: now, parent: record)
     var reader = ByteReader(memory)
     order.memory = SourceMemory(from: &reader)
     order.meaning = source.isTimeless(filter: nil) ? source.fingerprint : nil

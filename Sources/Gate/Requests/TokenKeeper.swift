@@ -71,7 +71,8 @@ final class TokenKeeper {
   private func ask(_ renewal: Renewal, rotated: String?, secretInForm: Bool) {
     var request = renewal.client.request(rotated: rotated, secretInForm: secretInForm)
     (request.tls, request.proxy) = (renewal.cause.tls, renewal.cause.proxy)
-    let call = Call(gate: renewal.gate, policy: renewal.policy) { [self, usedBasic = request.auth != nil] result in
+    let call = PendingRequest(gate: renewal.gate, policy: renewal.policy) {
+      [self, usedBasic = request.auth != nil] result in
       let tokens = result.flatMap { reply in
         Result { () throws(FetchError) in try Tokens(reply, at: state.scheduler.now) }
       }

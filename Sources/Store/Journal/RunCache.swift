@@ -16,7 +16,7 @@ package final class RunCache: Sendable {
   /// The entries of the run that ends at `last`, for which `load` is called unless they are at hand.
   /// - Returns: nil if the run is damaged.
   package func entries(
-    through last: Int, count: Int, time: Int, load: () throws(StoreError) -> Run
+    through last: Int, count: Int, time: Int, load: () throws(StoreError) -> JournalChunk
   ) throws(StoreError) -> [JournalEntry]? {
     // After a trim, a run's last entry may live on alone under the same `seq`.
     if let entries = contents.withLock({ $0.runs[last] }), entries.count == count { return entries }

@@ -9,7 +9,7 @@ extension Database {
 
   func trimmedThrough() throws(StoreError) -> Int { try number("SELECT seq FROM trimmed") ?? 0 }
 
-  func append(_ runs: [Run], time: Int) throws(StoreError) {
+  func append(_ runs: [JournalChunk], time: Int) throws(StoreError) {
     guard !runs.isEmpty else { return }
     // Read first, since the entry that stands for the head may be among the outdated.
     var seq = try head()
@@ -48,7 +48,7 @@ extension Database {
     return found
   }
 
-  func forEachRun(_ body: (Run, _ last: Int, _ time: Int) throws(StoreError) -> Void) throws(StoreError) {
+  func forEachRun(_ body: (JournalChunk, _ last: Int, _ time: Int) throws(StoreError) -> Void) throws(StoreError) {
     let rows = try query("SELECT count, time, size, streams, packed, seq FROM runs ORDER BY seq")
     while try rows.next() { try body(rows.run(), rows.number(5), rows.number(1)) }
   }
@@ -77,7 +77,7 @@ extension Database {
 
   private func runHeading(after seq: Int) throws(StoreError) -> (last: Int, time: Int, streams: [String])? {
     let rows = try query("SELECT seq, time, streams FROM runs WHERE seq > ? ORDER BY seq LIMIT 1", seq)
-    return try rows.next() ? (rows.number(0), rows.number(1), Run.decode(streams: rows.bytes(2))) : nil
+    return try rows.next() ? (rows.number(0), rows.number(1), JournalChunk.decode(streams: rows.bytes(2))) : nil
   }
 
   private func nextRun(after seq: Int, of streams: Set<String>?) throws(StoreError) -> Int? {
@@ -114,8 +114,8 @@ extension Database {
     return entries
   }
 
-  private func insert(_ new: Run, through last: Int, time: Int) throws(StoreError) {
-    let streams = Run.encode(streams: new.streams)
+  private func insert(_ new: JournalChunk, through last: Int, time: Int) throws(StoreError) {
+    let streams = JournalChunk.encode(streams: new.streams)
     try run("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", last, new.count, time, new.size, streams, new.packed)
     for stream in new.streams { try run("INSERT INTO stream_runs VALUES (?, ?)", stream, last) }
   }
@@ -127,7 +127,7 @@ extension Database {
 }
 
 extension Database.Rows {
-  fileprivate func run() -> Run {
-    Run(streams: Run.decode(streams: bytes(3)), count: number(0), size: number(2), packed: bytes(4))
+  fileprivate func run() -> JournalChunk {
+    JournalChunk(streams: JournalChunk.decode(streams: bytes(3)), count: number(0), size: number(2), packed: bytes(4))
   }
 }

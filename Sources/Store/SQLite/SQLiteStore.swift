@@ -56,7 +56,7 @@ package final class SQLiteStore: Store {
   }
 
   package func commit(_ batch: Batch) throws(StoreError) {
-    let runs = try Run.pack(batch.entries)
+    let runs = try JournalChunk.pack(batch.entries)
     try writing { db throws(StoreError) in
       try db.writeState(of: batch)
       try db.append(runs, time: batch.time)
@@ -121,7 +121,7 @@ package final class SQLiteStore: Store {
   /// - Returns: `trimmedThrough`.
   package func export(
     row: (Owner, Bytes, Row) throws(StoreError) -> Void,
-    run: (Run, _ last: Int, _ time: Int) throws(StoreError) -> Void
+    run: (JournalChunk, _ last: Int, _ time: Int) throws(StoreError) -> Void
   ) throws(StoreError) -> Int {
     try reading { db throws(StoreError) in
       try db.forEachRow(row)

@@ -17,7 +17,7 @@ final class CallQueue {
   /// Every call up to this ticket has been started or removed.
   private var started = 0
 
-  init(at place: Place, maxConcurrent: Int) {
+  init(at place: StepStorage, maxConcurrent: Int) {
     table = place.table(.queues)
     tickets = Counter(in: place.table(.counters), named: "ticket")
     self.maxConcurrent = max(maxConcurrent, 1)

@@ -4,7 +4,7 @@ import Configuration
 struct FlatMap {
   let queue: CallQueue
 
-  init(_ definition: CallDefinition, maxConcurrent: Int, at place: Place, _ next: @escaping Downstream) {
+  init(_ definition: CallDefinition, maxConcurrent: Int, at place: StepStorage, _ next: @escaping Downstream) {
     let context = place.context
     queue = CallQueue(at: place, maxConcurrent: maxConcurrent)
     queue.start = { call, done in

@@ -7,7 +7,7 @@ struct Following {
   /// Of the call that is queued or under way.
   var ticket: Int?
   /// For the next poll.
-  var wait: Timetable.Wait?
+  var wait: StepDeadlines.Wait?
   /// Whether the record has been stored for the next poll.
   var isRecordKept = false
   /// Whether the step's table of seen items has rows for this group.
@@ -27,7 +27,7 @@ extension Following: Storable {
       let list = reader.counted(), let options = reader.counted()
     else { return nil }
     self.init(
-      ticket: ticket == 0 ? nil : ticket, wait: Timetable.Wait(key: wait), isRecordKept: kept == 1,
+      ticket: ticket == 0 ? nil : ticket, wait: StepDeadlines.Wait(key: wait), isRecordKept: kept == 1,
       hasSeenItems: seen == 1,
       list: Digest(stored: list), memory: Array(reader.rest), options: Digest(stored: options))
   }

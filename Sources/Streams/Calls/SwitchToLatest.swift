@@ -14,17 +14,17 @@ final class SwitchToLatest: TimedStage {
   private let repeats: Bool
   private let context: StreamContext
   private let next: Downstream
-  private let timetable: Timetable
+  private let timetable: StepDeadlines
   private let groups: Table
   private let latest: Table
   private let seen: Table
   /// Calls start in an event of their own, so that of a page's records only the last makes a request.
   private var queuedAt: Instant?
 
-  init(_ definition: CallDefinition, every: Duration?, at place: Place, _ next: @escaping Downstream) {
+  init(_ definition: CallDefinition, every: Duration?, at place: StepStorage, _ next: @escaping Downstream) {
     (self.definition, repeats, context, self.next) = (definition, every != nil, place.context, next)
     (groups, latest, seen) = (place.table(.groups), place.table(.cells), place.table(.seen))
-    timetable = Timetable(place) { start in every.map { start + $0 } }
+    timetable = StepDeadlines(place) { start in every.map { start + $0 } }
     queue = CallQueue(at: place, maxConcurrent: Self.maxConcurrent)
     queue.start = { [weak self] in self?.start($0, done: $1) }
   }
@@ -112,7 +112,7 @@ final class SwitchToLatest: TimedStage {
     return definition.records(of: result, fresh: fresh, for: call.record, in: context)
   }
 
-  private func changes(among items: [Sighting], group: Group) -> [Record] {
+  private func changes(among items: [HashedRecord], group: Group) -> [Record] {
     let keys = items.map { group.bytes + $0.id.bytes }
     let expiry = context.host.now + Self.remember
     var fresh: [Record] = []

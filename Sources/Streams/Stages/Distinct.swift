@@ -16,7 +16,7 @@ final class Distinct {
   private var lastKeyRead: Bytes?
   private var isFilterWhole = false
 
-  init(at place: Place, within window: Duration) {
+  init(at place: StepStorage, within window: Duration) {
     passed = place.table(.seen)
     self.window = window
     let (settings, key) = (place.table(.counters), Bytes("within".utf8))

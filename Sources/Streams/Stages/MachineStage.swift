@@ -19,7 +19,8 @@ final class MachineStage<Rule: Machine>: TimedStage where Rule.Held: Storable {
   private let emit: (Rule.Output, Group) -> Void
 
   /// - Parameter firesEarly: whether `run --once` fires a deadline that is not yet due.
-  init(_ machine: Rule, at places: [Place], firesEarly: Bool = true, emit: @escaping (Rule.Output, Group) -> Void) {
+  init(_ machine: Rule, at places: [StepStorage], firesEarly: Bool = true, emit: @escaping (Rule.Output, Group) -> Void)
+  {
     self.machine = machine
     memory = StoredMemory(places, deadline: machine.deadline)
     context = places[0].context

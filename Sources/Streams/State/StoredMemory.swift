@@ -13,10 +13,10 @@ final class StoredMemory<Held: Storable>: Memory {
 
   private struct Summary: Equatable {
     var count = 0
-    var wait: Timetable.Wait?
+    var wait: StepDeadlines.Wait?
   }
 
-  let timetable: Timetable
+  let timetable: StepDeadlines
   private let groups: Table
   private var ports: [Port]
   private var group = Group.whole
@@ -24,8 +24,8 @@ final class StoredMemory<Held: Storable>: Memory {
   private var knownSummary: Summary?
 
   /// - Parameter places: one for each port. The first also has the counter and the wait.
-  init(_ places: [Place], deadline: @escaping (_ since: Instant) -> Instant? = { _ in nil }) {
-    timetable = Timetable(places[0], deadline: deadline)
+  init(_ places: [StepStorage], deadline: @escaping (_ since: Instant) -> Instant? = { _ in nil }) {
+    timetable = StepDeadlines(places[0], deadline: deadline)
     groups = places[0].table(.groups)
     ports = places.map { Port(cells: $0.table(.cells), queueEnds: $0.table(.queueEnds), queues: $0.table(.queues)) }
   }
@@ -79,7 +79,7 @@ final class StoredMemory<Held: Storable>: Memory {
     get {
       if let knownSummary { return knownSummary }
       var reader = ByteReader(groups[key] ?? [])
-      let summary = Summary(count: reader.number() ?? 0, wait: Timetable.Wait(key: reader.rest))
+      let summary = Summary(count: reader.number() ?? 0, wait: StepDeadlines.Wait(key: reader.rest))
       knownSummary = summary
       return summary
     }

@@ -8,23 +8,27 @@ struct Table {
   unowned let host: any StreamHost
 
   subscript(key: Bytes) -> Bytes? {
-    get { host.draft.row(owner, key)?.value }
+    get { host.bufferedStore.row(owner, key)?.value }
     nonmutating set {
-      if let newValue { host.draft.put(owner, key, Row(newValue)) } else { host.draft.remove(owner, key) }
+      if let newValue {
+        host.bufferedStore.put(owner, key, Row(newValue))
+      } else {
+        host.bufferedStore.remove(owner, key)
+      }
     }
   }
 
   func put(_ key: Bytes, _ value: Bytes, until expiry: Instant) {
-    host.draft.put(owner, key, Row(value, expires: expiry.unixMilliseconds))
+    host.bufferedStore.put(owner, key, Row(value, expires: expiry.unixMilliseconds))
   }
 
-  func rows(_ keys: [Bytes]) -> [Row?] { host.draft.rows(owner, keys: keys) }
+  func rows(_ keys: [Bytes]) -> [Row?] { host.bufferedStore.rows(owner, keys: keys) }
 
   func scan(after key: Bytes?, limit: Int) -> [(key: Bytes, row: Row)] {
-    host.draft.scan(owner, after: key, limit: limit)
+    host.bufferedStore.scan(owner, after: key, limit: limit)
   }
 
-  func forEachRow(_ visit: (_ key: Bytes, Row) -> Void) { host.draft.forEachRow(of: owner, visit) }
+  func forEachRow(_ visit: (_ key: Bytes, Row) -> Void) { host.bufferedStore.forEachRow(of: owner, visit) }
 
   /// Removes the rows whose keys begin with `prefix` and go on.
   func removeAll(under prefix: Bytes) {

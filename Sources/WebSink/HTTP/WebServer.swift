@@ -1,8 +1,8 @@
 import CMicroHTTPD
+import Delivery
 import Glibc
 import Platform
 import Records
-import Sinks
 
 /// An HTTP server on libmicrohttpd. Each connection has a thread, so a handler may block.
 final class WebServer: @unchecked Sendable {

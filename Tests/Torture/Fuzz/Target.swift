@@ -6,10 +6,10 @@ import Platform
 import PluginKit
 import StandardPlugins
 
+@testable import Delivery
 @testable import Gate
 @testable import HTTPPlugin
 @testable import RSSPlugin
-@testable import Sinks
 @testable import Transport
 
 /// A parser of ours. No input may crash or hang it, and what it accepts must pass the checks here.

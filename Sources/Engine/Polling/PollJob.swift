@@ -1,0 +1,73 @@
+import Configuration
+import Expressions
+import Hashing
+import Streams
+
+/// All that a worker needs to make one poll, of a feed or for a dependent call.
+struct PollJob: Sendable {
+  var source: PluginUse
+  /// The feed's name, or the stream's for a call.
+  var name: String
+  var began: Instant
+  /// The plugin, if one serves for every poll; else it is made from the options.
+  var plugin: (any SourcePlugin)?
+  var memory = SourceMemory()
+  var each: FeedDefinition.Each?
+  /// The record that a call is made for.
+  var parent: Record?
+  var filter: Expression?
+  var addsRaw = false
+  /// Of what decides which records a reply gives; validators hold only while it stays the same.
+  /// Nil where the same reply may give other records another time.
+  var meaning: Digest?
+
+  /// `now` and `$each`: what the configuration alone decides.
+  var configuredScope: Scope {
+    Scope(now: began, each: each?.value ?? parent?[extra: .each])
+  }
+
+  /// Whether the stored cursor was made with the present `url` and `cursor`.
+  var keepsCursor: Bool { memory.cursorFingerprint == source.cursorFingerprint.low }
+}
+
+extension PluginUse {
+  /// Whether the same reply gives the same records at any time.
+  func isTimeless(filter: Expression?) -> Bool {
+    func varies(_ expression: Expression) -> Bool {
+      expression.usesNow || expression.uses(variable: "cursor") || expression.uses(variable: "lastSuccess")
+    }
+    return !with.contains(template: { _ in false }, expression: varies)
+      && ![filter, watch].contains { $0.map(varies) ?? false }
+  }
+}
+
+/// What a worker tells the engine of a poll: pages, then one end.
+enum PollEvent: Sendable {
+  case page(HashedPage)
+  case end(PollEnd)
+}
+
+struct HashedPage: Sendable {
+  var sightings: [HashedRecord] = []
+  var errors: [FetchError] = []
+}
+
+struct PollEnd: Sendable {
+  enum Outcome: Sendable {
+    case complete
+    /// The service said that the list is as it was.
+    case unchanged
+    /// It stopped at `maxPages`, and the next poll goes on from there.
+    case unfinished
+    case failed(FetchError)
+  }
+
+  var outcome: Outcome
+  /// The memory for the next poll; after a failure, the old one.
+  var memory: SourceMemory
+  var requests = 0
+  /// The host of the first request.
+  var host: String?
+
+  var failure: FetchError? { if case .failed(let error) = outcome { error } else { nil } }
+}

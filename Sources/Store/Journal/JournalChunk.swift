@@ -1,0 +1,117 @@
+import CLZ4
+import Platform
+
+/// Consecutive entries of one commit, compressed together: one row of the journal.
+///
+/// A row for each record would cost more than everything else that is done with the record.
+package struct JournalChunk: Sendable {
+  /// The streams that have an entry here. They stand outside `packed`, so that a reader can skip the run unopened.
+  package let streams: [String]
+  package let count: Int
+  /// The length of `packed` once decompressed.
+  package let size: Int
+  /// An LZ4 block that holds, for each entry, its place in `streams` and its counted body.
+  package let packed: Bytes
+
+  /// LZ4 looks back 64 KB, so a longer run would compress no better.
+  private static let usualSize = 64 << 10
+
+  package init(streams: [String], count: Int, size: Int, packed: Bytes) {
+    (self.streams, self.count, self.size, self.packed) = (streams, count, size, packed)
+  }
+
+  /// Cuts entries into runs.
+  package static func pack(_ entries: [(stream: String, body: Bytes)]) throws(StoreError) -> [JournalChunk] {
+    var runs: [JournalChunk] = []
+    var plain = Bytes()
+    var next = 0
+    while next < entries.count {
+      let first = next
+      var streams: [String] = []
+      var places: [String: Int] = [:]
+      plain.removeAll(keepingCapacity: true)
+      while next < entries.count, plain.count < usualSize {
+        let (stream, body) = entries[next]
+        let place = places[stream] ?? streams.count
+        if place == streams.count {
+          places[stream] = place
+          streams.append(stream)
+        }
+        plain.append(number: place)
+        plain.append(number: body.count)
+        plain += body
+        next += 1
+      }
+      runs.append(JournalChunk(streams: streams, count: next - first, size: plain.count, packed: try compress(plain)))
+    }
+    return runs
+  }
+
+  /// The entries, given the `seq` of the last; nil if the run is damaged.
+  package func entries(through last: Int, time: Int) -> [JournalEntry]? {
+    guard (1...Self.usualSize).contains(count), last >= count, let plain = decompress() else { return nil }
+    var reader = ByteReader(plain)
+    var entries: [JournalEntry] = []
+    entries.reserveCapacity(count)
+    for seq in last - count + 1...last {
+      guard let place = reader.number(), streams.indices.contains(place), let body = reader.counted() else {
+        return nil
+      }
+      entries.append(JournalEntry(seq: seq, stream: streams[place], time: time, body: body))
+    }
+    return reader.rest.isEmpty ? entries : nil
+  }
+
+  /// Names of streams as one column.
+  package static func encode(streams: [String]) -> Bytes {
+    streams.reduce(into: []) { $0.append(counted: $1.utf8) }
+  }
+
+  package static func decode(streams bytes: Bytes) -> [String] {
+    var reader = ByteReader(bytes)
+    var names: [String] = []
+    while let name = reader.counted() { names.append(String(decoding: name, as: UTF8.self)) }
+    return names
+  }
+
+  private static func compress(_ plain: Bytes) throws(StoreError) -> Bytes {
+    let room = LZ4_compressBound(Int32(clamping: plain.count))
+    guard room > 0 else { throw StoreError(.full, "a record of \(plain.count) bytes is too large for the journal") }
+    return Bytes(unsafeUninitializedCapacity: Int(room)) { packed, count in
+      let target = UnsafeMutableRawPointer(packed.baseAddress)?.assumingMemoryBound(to: CChar.self)
+      count = Int(LZ4_compress_default(plain, target, Int32(plain.count), room))
+    }
+  }
+
+  private func decompress() -> Bytes? {
+    // LZ4 shrinks nothing by more than 255 times; a larger size would only make us reserve memory for rubbish.
+    guard size > 0, size / 255 <= packed.count, let room = Int32(exactly: size) else { return nil }
+    let plain = Bytes(unsafeUninitializedCapacity: size) { plain, count in
+      let target = UnsafeMutableRawPointer(plain.baseAddress)?.assumingMemoryBound(to: CChar.self)
+      count = max(0, Int(LZ4_decompress_safe(packed, target, Int32(clamping: packed.count), room)))
+    }
+    return plain.count == size ? plain : nil
+  }
+}
+
+extension JournalEntry {
+  /// This entry as a run of its own, which is how a stream's newest outlives the run that held it.
+  package func alone() throws(StoreError) -> JournalChunk { try JournalChunk.pack([(stream, Bytes(body))])[0] }
+
+  /// A copy that does not keep its whole run in memory.
+  package func detached() -> JournalEntry { JournalEntry(seq: seq, stream: stream, time: time, body: Bytes(body)[...]) }
+}
+
+extension JournalSlice {
+  /// Adds a run's entries after `through`, taking their bytes from `room`. False once there is no more.
+  package mutating func take(_ run: [JournalEntry], of streams: Set<String>?, room: inout Int) -> Bool {
+    for entry in run where entry.seq > through {
+      through = entry.seq
+      guard streams?.contains(entry.stream) ?? true else { continue }
+      entries.append(entry)
+      room -= min(room, entry.body.count + 1)
+      if room == 0 { return false }
+    }
+    return true
+  }
+}

@@ -1,0 +1,180 @@
+import Configuration
+import Expressions
+import Glibc
+import Hashing
+import Platform
+import Store
+import TestSupport
+
+@testable import Delivery
+
+/// How long a test waits for another thread before it fails.
+let patience = Duration.seconds(20)
+
+/// Sinks over a real state folder, with a stand-in for the engine.
+final class Bench {
+  let folder: TemporaryFolder
+  let store: SQLiteStore
+  let engine: FakeEngine
+  let lines = Locked<[String]>([])
+  private var sets: [SinkSet] = []
+
+  init() throws {
+    signal(SIGPIPE, SIG_IGN)
+    folder = try TemporaryFolder()
+    store = try SQLiteStore(folder: folder["state"])
+    engine = FakeEngine(store: store)
+  }
+
+  deinit { for set in sets { set.stop() } }
+
+  var log: Log { Log { [lines] line in lines.withLock { $0.append(line) } } }
+
+  @discardableResult
+  func start(
+    _ sinks: SinkDefinition..., isOnce: Bool = false, node: String? = nil, output: Int32 = -1,
+    onClosedOutput: @escaping @Sendable () -> Void = {}
+  ) throws -> SinkSet {
+    let set = unstartedSinks(isOnce: isOnce, node: node, output: output, onClosedOutput: onClosedOutput)
+    try set.configure(Configuration(sinks))
+    return set
+  }
+
+  func unstartedSinks(
+    isOnce: Bool = false, node: String? = nil, output: Int32 = -1, onClosedOutput: @escaping @Sendable () -> Void = {}
+  ) -> SinkSet {
+    let set = SinkSet(
+      store: store, control: engine, log: log, isOnce: isOnce, node: node,
+      makeWebSink: { _, _, _ throws(SinkError) in throw SinkError("no web sink here") }, output: output,
+      onClosedOutput: onClosedOutput)
+    sets.append(set)
+    return set
+  }
+
+  func file(_ name: String = "out", _ layout: SinkDefinition.Layout = .automatic, from: [String] = ["a"])
+    -> SinkDefinition
+  {
+    SinkDefinition(name: name, kind: .file(path: folder[name], layout, rotate: nil), from: from)
+  }
+
+  func socket(_ name: String = "bus", from: [String] = ["a", "b"]) -> SinkDefinition {
+    SinkDefinition(name: name, kind: .socket(path: folder[name], mode: 0o600), from: from)
+  }
+
+  func connect(_ name: String = "bus") throws -> SocketClient {
+    try SocketClient(path: folder[name], timeout: patience)
+  }
+
+  func records(in name: String = "out") throws -> [JSON] {
+    try folder.read(name).split(separator: "\n").map { try JSON(parsing: String($0)) }
+  }
+
+  func ids(in name: String = "out") throws -> [Int] { try records(in: name).map(\.id) }
+
+  func logged(_ words: String) -> Int { lines.current.count { $0.has(words) } }
+
+  func waitForLog(_ words: String) -> Bool {
+    lines.wait(atMost: patience) { $0.contains { $0.has(words) } ? true : nil } ?? false
+  }
+}
+
+/// An engine that notes what it is asked, and answers a webhook with what a test says.
+final class FakeEngine: Control {
+  let store: any Store
+  let inputs = Locked<JSONObject>([:])
+  let reports = Locked<[FetchError]>([])
+  let requests = Locked<[HTTPRequest]>([])
+  let origins = Locked<[String]>([])
+  let pauses = Locked<[String?]>([])
+  /// A nil status is never answered.
+  let receiver = Locked<@Sendable (HTTPRequest) -> Int?> { _ in 200 }
+
+  init(store: any Store) { self.store = store }
+
+  func set(input: String, to value: JSON, then answer: @escaping @Sendable (String?) -> Void) {
+    inputs.withLock { $0[input] = value }
+    answer(input == "nope" ? "there is no input nope" : nil)
+  }
+
+  func fetch(feed: String, each: JSON?, then answer: @escaping @Sendable (String?) -> Void) {
+    answer(feed == "a" ? nil : "there is no feed \(feed)")
+  }
+
+  func status(then answer: @escaping @Sendable (JSONObject) -> Void) { answer(["feeds": ["a": ["polls": 1]]]) }
+
+  func report(_ error: FetchError, sink: String, then answer: @escaping @Sendable () -> Void) {
+    reports.withLock { $0.append(error) }
+    try? store.add([reports.current.count], to: BuiltInStream.errors)
+    answer()
+  }
+
+  func send(
+    _ request: HTTPRequest, policy: RequestPolicy,
+    then answer: @escaping @Sendable (Result<HTTPReply, FetchError>) -> Void
+  ) -> @Sendable () -> Void {
+    origins.withLock { $0 = policy.namedOrigins }
+    let status = receiver.current(request)
+    requests.withLock { $0.append(request) }
+    if let status {
+      answer(.success(HTTPReply(status: status, body: Bytes("at \(request.url)".utf8), url: request.url)))
+    }
+    return {}
+  }
+
+  func pausePolling(because reason: String?) { pauses.withLock { $0.append(reason) } }
+}
+
+extension Store {
+  /// Commits a record for each id.
+  func add(
+    _ ids: some Sequence<Int>, to stream: String = "a", at time: Instant = .now,
+    title: (Int) -> String = { "Item \($0)" }
+  ) throws {
+    var batch = Batch(time: time.unixMilliseconds)
+    for id in ids {
+      var record = Record(
+        Item(kind: "item", id: "\(id)", data: ["n": JSON(id)]), feed: stream, plugin: "values",
+        fetchedAt: "2026-03-01T09:00:00.120Z")
+      record[.title] = .string(title(id))
+      batch.entries.append((stream, record.journalBody))
+    }
+    try commit(batch)
+  }
+
+  func trimAll() throws { try trim(before: .max, maxBytes: 1 << 30, floor: head(), now: 0) }
+}
+
+extension Configuration {
+  init(_ sinks: [SinkDefinition]) {
+    self.init()
+    self.sinks = sinks
+  }
+}
+
+extension SocketClient {
+  func take(_ count: Int) throws -> [JSON] { try (0..<count).map { _ in try read() ?? .null } }
+  func ids(_ count: Int) throws -> [Int] { try take(count).map(\.id) }
+
+  func subscribed(_ keys: JSONObject = [:]) throws -> SocketClient {
+    var request = keys
+    request["op"] = "subscribe"
+    let reply = try ask(.object(request))
+    guard reply["op"] == "subscribed" else { throw SinkError(reply.description) }
+    return self
+  }
+}
+
+extension JSON {
+  /// A record's id as a number; -1 for any other line.
+  var id: Int { self["id"].string.flatMap(Int.init) ?? -1 }
+}
+
+extension String {
+  func has(_ words: String) -> Bool { Bytes(utf8).firstIndex(ofRun: Bytes(words.utf8)) != nil }
+}
+
+extension Setting {
+  static func text(_ source: String) throws -> Setting { .template(try Template(source), .text) }
+}
+
+func append(_ text: String, to path: String) throws { try OutputFile(path).append(Bytes(text.utf8)) }

@@ -22,7 +22,7 @@ build: ## Install Debian's libraries and build .build/release/scheduler
 test: ## Install what the tests need, and run them
 	@scripts/install-packages test
 	@scripts/install-python Tests/EndToEnd/requirements.txt
-	swift build --build-tests $(STRICT)
+	swift build --build-tests $(STRICT) -Xswiftc -DCHECK_THREADS
 	scripts/with-postgres swift test --skip-build
 	SCHEDULER=$(DEBUG) scripts/with-postgres .build/python/bin/pytest -q -p no:cacheprovider Tests/EndToEnd
 

@@ -10,10 +10,10 @@ func module(_ name: String, _ imports: [String] = []) -> Target {
   .target(name: name, dependencies: imports.map { .target(name: $0) })
 }
 
-func plugin(_ name: String, _ imports: [String] = []) -> Target {
+func plugin(_ name: String, _ imports: [String] = [], hasCases: Bool = true) -> Target {
   .target(
     name: "\(name)Plugin", dependencies: (["PluginKit"] + imports).map { .target(name: $0) },
-    path: "Plugins/\(name)", exclude: ["README.md", "cases"])
+    path: "Plugins/\(name)", exclude: hasCases ? ["README.md", "cases"] : ["README.md"])
 }
 
 func tests(_ name: String, _ imports: [String]) -> Target {
@@ -21,6 +21,7 @@ func tests(_ name: String, _ imports: [String]) -> Target {
 }
 
 let libraries: [Target] = [
+  library("CArchive", debian: "libarchive-dev"),
   library("CCrypto", debian: "libssl-dev"),
   library("CCurl", debian: "libcurl4-openssl-dev"),
   library("CLinux", debian: "libc6-dev"),
@@ -33,23 +34,26 @@ let libraries: [Target] = [
   library("CXXHash", debian: "libxxhash-dev"),
   library("CYAML", debian: "libyaml-dev"),
   .target(name: "CTimeZones", path: "Sources/C/CTimeZones", linkerSettings: [.linkedLibrary("cctz")]),
+  .target(name: "CWebPage", path: "Sources/C/CWebPage", exclude: ["page"]),
 ]
 
 let plugins: [Target] = [
   plugin("Exec", ["Reading"]),
   plugin("File", ["Reading"]),
   plugin("HackerNews"),
-  plugin("HTTP", ["Reading"]),
+  plugin("HTTP", ["Reading", "Auth"]),
   plugin("Image"),
   plugin("Marvel"),
   plugin("NewsAPI"),
   plugin("OpenWeatherMap"),
   plugin("Pixabay"),
-  plugin("RSS", ["Reading"]),
+  plugin("RSS", ["Reading", "Auth"]),
   plugin("Stdin", ["Reading"]),
+  plugin("Stdout", hasCases: false),
   plugin("Timer"),
   plugin("TMDb"),
   plugin("Values", ["Reading"]),
+  plugin("Webhook", ["Auth"], hasCases: false),
 ]
 
 // In the order of their imports: a module imports only what stands above it.
@@ -61,21 +65,27 @@ let modules: [Target] = [
   module("Cron", ["Reactive", "CTimeZones"]),
   module("Store", ["Platform", "CSQLite", "CLZ4"]),
   module("PostgresStore", ["Store", "CPostgres"]),
-  module("Expressions", ["Platform", "JSONValue", "COniguruma"]),
-  module("Formats", ["Platform", "JSONValue", "CXML"]),
+  module("YAML", ["Platform", "JSONValue", "CYAML"]),
+  module("Expressions", ["Platform", "Hashing", "COniguruma"]),
+  module("Formats", ["YAML", "CArchive", "CXML"]),
   module("PluginKit", ["Reactive", "JSONValue", "Hashing", "Expressions"]),
-  module("PluginTesting", ["PluginKit"]),
   module("Reading", ["PluginKit", "Formats"]),
+  module("Auth", ["PluginKit"]),
+  module("PluginTesting", ["Auth"]),
   module("Records", ["PluginKit"]),
-  module("Configuration", ["Records", "Formats", "Cron", "CYAML"]),
+  module("Steps", ["Records", "Store"]),
+  module("Control", ["Records"]),
+  module("Configuration", ["Steps", "Auth", "Reading", "Cron"]),
   module("Transport", ["PluginKit", "CCurl"]),
-  module("Gate", ["PluginKit", "Store"]),
+  module("HTTPServer", ["PluginKit", "CMicroHTTPD"]),
+  module("Gate", ["Auth", "Store"]),
   module("Streams", ["Configuration", "Store"]),
-  module("Engine", ["Streams", "Gate"]),
-  module("Delivery", ["Configuration", "Store"]),
-  module("WebSink", ["Delivery", "CMicroHTTPD"]),
-  module("Commands", ["Engine", "Delivery", "WebSink", "Transport", "PostgresStore"]),
-  module("StandardPlugins", plugins.map(\.name)),
+  module("Engine", ["Streams", "Gate", "Control"]),
+  module("Delivery", ["Configuration", "Store", "Control"]),
+  module("SocketSink", ["Delivery"]),
+  module("WebSink", ["Delivery", "HTTPServer", "CWebPage"]),
+  module("StandardPlugins", plugins.map(\.name) + ["SocketSink", "WebSink"]),
+  module("Commands", ["Engine", "StandardPlugins", "Transport", "PostgresStore"]),
   .executableTarget(name: "scheduler", dependencies: ["Commands", "StandardPlugins"]),
 ]
 
@@ -87,15 +97,15 @@ let testTargets: [Target] = [
   tests("Cron", ["Cron", "TestSupport"]),
   tests("Store", ["Store", "PostgresStore", "TestSupport"]),
   tests("Expressions", ["Expressions", "TestSupport"]),
-  tests("Formats", ["Formats", "TestSupport"]),
+  tests("Formats", ["Reading", "TestSupport"]),
   tests("PluginKit", ["PluginKit", "TestSupport"]),
   tests("Plugins", ["StandardPlugins", "Configuration", "PluginTesting", "TestSupport"]),
-  tests("Configuration", ["Configuration", "TestSupport"]),
+  tests("Configuration", ["StandardPlugins", "TestSupport"]),
   tests("Transport", ["Transport", "TestSupport"]),
   tests("Gate", ["Gate", "TestSupport"]),
-  tests("Streams", ["Streams", "TestSupport"]),
-  tests("Engine", ["Engine", "Delivery", "HTTPPlugin", "TimerPlugin", "ValuesPlugin", "TestSupport"]),
-  tests("Delivery", ["Delivery", "TestSupport"]),
+  tests("Streams", ["Streams", "StandardPlugins", "TestSupport"]),
+  tests("Engine", ["Engine", "StandardPlugins", "TestSupport"]),
+  tests("Delivery", ["StandardPlugins", "TestSupport"]),
 ]
 
 // It has no `main` but libFuzzer's, so only `make torture` asks for it.
@@ -137,5 +147,6 @@ let package = Package(
     .library(name: "SchedulerProgram", targets: ["Commands", "StandardPlugins"]),
   ],
   targets: withAllDependencies(libraries + modules + plugins + testTargets + fuzzer),
+  cLanguageStandard: .gnu2x,
   cxxLanguageStandard: .cxx17
 )

@@ -4,17 +4,22 @@
 /// one action at a time and the value is touched only in those actions. The last holder may release the value on any
 /// thread, so whatever its `deinit` would touch must have been let go on the scheduler before.
 package struct Confined<Value>: @unchecked Sendable {
-  /// Only for code that is running on the scheduler.
-  package let value: Value
+  private let confinedValue: Value
   private let scheduler: any Scheduler
 
   package init(_ value: Value, to scheduler: any Scheduler) {
-    self.value = value
+    confinedValue = value
     self.scheduler = scheduler
+  }
+
+  /// Only for code that is running on the scheduler.
+  package var value: Value {
+    scheduler.assertIsCurrent()
+    return confinedValue
   }
 
   /// Runs `body` with the value, on its scheduler.
   package func send(_ body: @escaping @Sendable (Value) -> Void) {
-    scheduler.schedule { body(value) }
+    scheduler.schedule { body(confinedValue) }
   }
 }

@@ -11,6 +11,9 @@ public protocol Scheduler: AnyObject, Sendable {
   /// Runs the action once `uptime` has advanced by `delay`.
   @discardableResult
   func schedule(after delay: Duration, _ action: @escaping @Sendable () -> Void) -> Alarm
+
+  /// Traps if the caller is not one of this scheduler's actions. By default it checks nothing.
+  func assertIsCurrent()
 }
 
 /// An action that waits for its time. Releasing the alarm does not cancel it.
@@ -24,15 +27,19 @@ public struct Alarm: Cancellable, Sendable {
 }
 
 extension Scheduler {
+  public func assertIsCurrent() {}
+
   /// `schedule(after:_:)` for a caller that is on this scheduler, whose closure therefore need not be `Sendable`.
   @discardableResult
   public func after(_ delay: Duration, _ action: @escaping () -> Void) -> Alarm {
+    assertIsCurrent()
     let action = Confined(action, to: self)
     return schedule(after: delay) { action.value() }
   }
 
   /// `schedule(_:)` for a caller that is on this scheduler, whose closure therefore need not be `Sendable`.
   public func soon(_ action: @escaping () -> Void) {
+    assertIsCurrent()
     Confined(action, to: self).send { $0() }
   }
 }

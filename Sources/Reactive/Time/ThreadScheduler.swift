@@ -17,6 +17,8 @@ public final class ThreadScheduler: Scheduler {
   }
 
   private let state = Locked(State())
+  private let name: String
+  private let thread = Locked<pthread_t?>(nil)
   private let ended = Locked(false)
   private let bell = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
   // A timeout of `poll` would stand still while the machine sleeps.
@@ -24,7 +26,9 @@ public final class ThreadScheduler: Scheduler {
 
   public init(name: String) {
     precondition(bell >= 0 && timer >= 0, SystemError("start the scheduler \(name)").description)
+    self.name = name
     SystemThread(name: name) { [self] in
+      thread.withLock { $0 = pthread_self() }
       while step() {}
       ended.withLock { $0 = true }
     }
@@ -47,6 +51,13 @@ public final class ThreadScheduler: Scheduler {
     var ticket = 0
     change { ticket = $0.agenda.add(action, after: delay, uptime: uptime) }
     return Alarm { [state, ticket] in _ = state.withLock { $0.agenda.cancel(ticket) } }
+  }
+
+  /// Checks only in a build with `-DCHECK_THREADS`, as `make test` makes, so that no released plugin starts to trap.
+  public func assertIsCurrent() {
+    #if CHECK_THREADS
+      precondition(thread.current == pthread_self(), "this code must run on the scheduler \(name)")
+    #endif
   }
 
   /// Ends the thread once the actions that are already waiting have run. Alarms and later actions are dropped.

@@ -1,0 +1,1 @@
+#include "web_page.h"

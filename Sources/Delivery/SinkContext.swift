@@ -2,8 +2,10 @@ import Configuration
 import Platform
 import Store
 
+package typealias SinkContext = ServerContext
+
 /// What a sink that serves clients may use of the running program.
-package struct SinkContext: Sendable {
+package struct ServerContext: Sendable {
   package let store: any Store
   package let control: any Control
   package let log: Log

@@ -57,8 +57,8 @@ final class Bench {
     SinkDefinition(name: name, kind: .file(path: folder[name], layout, rotate: nil), from: from)
   }
 
-  func socket(_ name: String = "bus", from: [String] = ["a", "b"]) -> SinkDefinition {
-    SinkDefinition(name: name, kind: .socket(path: folder[name], mode: 0o600), from: from)
+  func socket(_ name: String = "bus", mode: UInt32 = 0o600, from: [String] = ["a", "b"]) -> SinkDefinition {
+    SinkDefinition(name: name, kind: .socket(path: folder[name], mode: mode), from: from)
   }
 
   func connect(_ name: String = "bus") throws -> SocketClient {

@@ -41,6 +41,9 @@ package struct SinkDefinition: Sendable {
   package var fingerprint = Digest(of: "")
 
   package init(name: String, kind: Kind, from: [String]) { (self.name, self.kind, self.from) = (name, kind, from) }
+
+  /// A reader that only makes the engine journal these names, for a command that reads the journal itself.
+  package init(name: String, from: [String]) { self.init(name: name, kind: .stdout(.automatic), from: from) }
 }
 
 package struct WebhookOptions: PluginOptions {

@@ -39,7 +39,7 @@ package final class Locked<Value>: @unchecked Sendable {
   /// Blocks until `take` gives a result, trying again after each `withLock`. Nil if the time runs out first.
   @discardableResult
   package func wait<Result>(atMost limit: Duration? = nil, for take: (inout Value) -> Result?) -> Result? {
-    var deadline = timespec(duration: SystemClock.monotonic.now + min(max(limit ?? .zero, .zero), .seconds(Int32.max)))
+    var deadline = (SystemClock.monotonic.now + min(max(limit ?? .zero, .zero), .seconds(Int32.max))).asTimespec
     pthread_mutex_lock(mutex)
     defer { pthread_mutex_unlock(mutex) }
     while true {

@@ -16,9 +16,8 @@ package enum SystemClock {
   }
 }
 
-extension timespec {
-  package init(duration: Duration) {
-    let (seconds, attoseconds) = duration.components
-    self.init(tv_sec: Int(seconds), tv_nsec: Int(attoseconds / 1_000_000_000))
+extension Duration {
+  package var asTimespec: timespec {
+    timespec(tv_sec: Int(components.seconds), tv_nsec: Int(components.attoseconds / 1_000_000_000))
   }
 }

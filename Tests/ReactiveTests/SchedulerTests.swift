@@ -69,7 +69,7 @@ import Testing
     same(received, Array(0..<300))
   }
 
-  @Test func leavingTheLoopCancelsTheUpstream() async {
+  @Test(.timeLimit(.minutes(1))) func leavingTheLoopCancelsTheUpstream() async {
     let thread = ThreadScheduler(name: "test")
     defer { thread.stop() }
     let (cancels, cancelled) = AsyncStream.makeStream(of: Void.self)
@@ -78,7 +78,7 @@ import Testing
     same(await cancels.first { true } != nil, true)
   }
 
-  @Test func cancellingTheReaderCancelsAnAsyncRequest() async {
+  @Test(.timeLimit(.minutes(1))) func cancellingTheReaderCancelsAnAsyncRequest() async {
     let thread = ThreadScheduler(name: "test")
     defer { thread.stop() }
     let (events, note) = AsyncStream.makeStream(of: String.self)

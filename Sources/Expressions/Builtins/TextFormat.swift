@@ -1,3 +1,4 @@
+import Hashing
 import JSONValue
 import Platform
 
@@ -44,10 +45,10 @@ enum TextFormat: String, CaseIterable {
     switch self {
     case .uri: bytes.append(percentEncoding: text.utf8, keeping: \.isUnreserved)
     case .urid: return try Self.percentDecoded(text)
-    case .base64: bytes = Radix.base64.encode(text)
-    case .base32: bytes = Radix.base32.encode(text)
+    case .base64: bytes = BaseEncoding.base64.encode(text.utf8)
+    case .base32: bytes = BaseEncoding.base32.encode(text.utf8)
     case .base64d, .base32d:
-      guard let decoded = (self == .base64d ? Radix.base64 : .base32).decode(text) else {
+      guard let decoded = (self == .base64d ? BaseEncoding.base64 : .base32).decode(text.utf8) else {
         throw Failure(.string(text), "is not valid \(rawValue.dropLast()) data")
       }
       bytes = decoded
@@ -78,66 +79,10 @@ enum TextFormat: String, CaseIterable {
   }
 
   private static func percentDecoded(_ text: String) throws -> String {
-    func digit(_ byte: UInt8?) -> UInt8? {
-      byte.flatMap { Character(Unicode.Scalar($0)).hexDigitValue }.map(UInt8.init)
+    let (bytes, isValid) = Bytes(text.utf8).percentDecoded
+    guard isValid, let decoded = String(validating: bytes, as: UTF8.self) else {
+      throw Failure(.string(text), "is not a valid uri encoding")
     }
-    var (rest, bytes) = (text.utf8.makeIterator(), Bytes())
-    var invalid: Failure { Failure(.string(text), "is not a valid uri encoding") }
-    while let byte = rest.next() {
-      if byte == UInt8(ascii: "%") {
-        guard let high = digit(rest.next()), let low = digit(rest.next()) else { throw invalid }
-        bytes.append(high << 4 | low)
-      } else {
-        bytes.append(byte)
-      }
-    }
-    guard let decoded = String(validating: bytes, as: UTF8.self) else { throw invalid }
     return decoded
-  }
-}
-
-/// An encoding of RFC 4648.
-private struct Radix {
-  static let base64 = Radix("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/", bits: 6, group: 4)
-  static let base32 = Radix("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", bits: 5, group: 8)
-
-  private let digits: Bytes
-  private let values: [Int?]
-  private let bits: Int
-  private let group: Int
-
-  init(_ alphabet: String, bits: Int, group: Int) {
-    let digits = Bytes(alphabet.utf8)
-    (self.digits, self.bits, self.group) = (digits, bits, group)
-    values = (0...UInt8.max).map { digits.firstIndex(of: $0) }
-  }
-
-  func encode(_ text: String) -> Bytes {
-    var (output, held, count) = (Bytes(), 0, 0)
-    for byte in text.utf8 {
-      (held, count) = ((held << 8 | Int(byte)) & 0xFFFF, count + 8)
-      while count >= bits {
-        count -= bits
-        output.append(digits[(held >> count) & (digits.count - 1)])
-      }
-    }
-    if count > 0 { output.append(digits[(held << (bits - count)) & (digits.count - 1)]) }
-    while output.count % group != 0 { output.append(UInt8(ascii: "=")) }
-    return output
-  }
-
-  /// Padding may be left out.
-  func decode(_ text: String) -> Bytes? {
-    var (output, held, count) = (Bytes(), 0, 0)
-    for byte in text.utf8 {
-      if byte == UInt8(ascii: "=") { break }
-      guard let value = values[Int(byte)] else { return nil }
-      (held, count) = ((held << bits | value) & 0xFFFF, count + bits)
-      if count >= 8 {
-        count -= 8
-        output.append(UInt8(truncatingIfNeeded: held >> count))
-      }
-    }
-    return count < bits ? output : nil
   }
 }

@@ -113,20 +113,7 @@ public struct WebAddress: Equatable, Sendable, CustomStringConvertible {
 
   /// Undoes percent-encoding. A `%` without two hexadecimal digits stays.
   public static func decode(_ text: String) -> String {
-    guard text.utf8.contains(UInt8(ascii: "%")) else { return text }
-    var (rest, bytes) = (Array(text.utf8)[...], [UInt8]())
-    while let byte = rest.popFirst() {
-      let digits = rest.prefix(2)
-      if byte == UInt8(ascii: "%"), digits.count == 2, digits.allSatisfy({ isxdigit(Int32($0)) != 0 }),
-        let value = UInt8(String(decoding: digits, as: UTF8.self), radix: 16)
-      {
-        bytes.append(value)
-        rest.removeFirst(2)
-      } else {
-        bytes.append(byte)
-      }
-    }
-    return String(decoding: bytes, as: UTF8.self)
+    text.utf8.contains(UInt8(ascii: "%")) ? Bytes(text.utf8).percentDecoded.bytes.text : text
   }
 
   private static let colon = UInt8(ascii: ":")

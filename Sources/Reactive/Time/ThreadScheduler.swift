@@ -100,10 +100,7 @@ public final class ThreadScheduler: Scheduler {
 
   private func sleep(until due: Duration?) {
     // Setting the timer also clears its last expiry, and a time of zero disarms it.
-    let (seconds, attoseconds) = (due ?? .zero).components
-    var setting = itimerspec()
-    setting.it_value.tv_sec = Int(seconds)
-    setting.it_value.tv_nsec = Int(attoseconds / 1_000_000_000)
+    var setting = itimerspec(it_interval: timespec(), it_value: (due ?? .zero).asTimespec)
     timerfd_settime(timer, Int32(TFD_TIMER_ABSTIME), &setting, nil)
     var watched = [bell, timer].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
     poll(&watched, 2, -1)

@@ -5,6 +5,7 @@ import Reading
 /// The items that a program prints.
 package struct Exec: SourcePlugin {
   package static let name = "exec"
+  package static let runsPrograms = true
   package static let summary = "The output of a program, in JSON, NDJSON, XML, CSV or text"
 
   package struct Options: PluginOptions {

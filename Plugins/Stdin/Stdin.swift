@@ -6,6 +6,7 @@ import Reading
 /// An item for each line of standard input.
 package struct Stdin: SourcePlugin {
   package static let name = "stdin"
+  package static let readsStandardInput = true
   package static let summary = "An item for each line of standard input"
 
   package struct Options: PluginOptions {

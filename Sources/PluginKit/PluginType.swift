@@ -6,12 +6,22 @@ package struct PluginType: Sendable {
   package var every: Duration
   package var budget: Budget?
   package var watch: String?
+  package var cursorOptions: [String]
+  package var runsPrograms: Bool
+  package var readsStandardInput: Bool
   /// Decodes and validates the options.
   package var make: @Sendable (OptionInput) throws(OptionError) -> any SourcePlugin
 
   package init<Plugin: SourcePlugin>(_ plugin: Plugin.Type) {
-    (name, summary, options) = (Plugin.name, Plugin.summary, Plugin.Options.declarations)
-    (every, budget, watch) = (Plugin.every, Plugin.budget, Plugin.watch)
+    name = Plugin.name
+    summary = Plugin.summary
+    options = Plugin.Options.declarations
+    every = Plugin.every
+    budget = Plugin.budget
+    watch = Plugin.watch
+    cursorOptions = Plugin.cursorOptions
+    runsPrograms = Plugin.runsPrograms
+    readsStandardInput = Plugin.readsStandardInput
     make = { input throws(OptionError) in Plugin(options: try Plugin.Options.decode(input)) }
   }
 }

@@ -19,6 +19,12 @@ public protocol SourcePlugin: Sendable {
   static var budget: Budget? { get }
   /// A jq expression over the record that leaves out counters and rotating URLs. Nil watches all the content.
   static var watch: String? { get }
+  /// The options whose change drops a feed's cursor. By default these are `url`, `path`, `command` and `cursor`.
+  static var cursorOptions: [String] { get }
+  /// Whether it starts programs. They inherit the environment, so the secrets in it are then masked too.
+  static var runsPrograms: Bool { get }
+  /// Whether it reads standard input, which only one feed can do.
+  static var readsStandardInput: Bool { get }
 
   init(options: Options)
 
@@ -34,6 +40,9 @@ extension SourcePlugin {
   public static var every: Duration { .seconds(300) }
   public static var budget: Budget? { nil }
   public static var watch: String? { nil }
+  public static var cursorOptions: [String] { ["url", "path", "command", "cursor"] }
+  public static var runsPrograms: Bool { false }
+  public static var readsStandardInput: Bool { false }
   public var every: Duration { Self.every }
   public var behavior: SourceBehavior { SourceBehavior() }
 }
@@ -67,7 +76,10 @@ public struct SourceBehavior: Sendable {
     isIncremental: Bool = false, emitsEveryItem: Bool = false, lifetime: Lifetime = .poll, watchedFiles: [String] = [],
     requests: Int = 1
   ) {
-    (self.isIncremental, self.emitsEveryItem) = (isIncremental, emitsEveryItem)
-    (self.lifetime, self.watchedFiles, self.requests) = (lifetime, watchedFiles, requests)
+    self.isIncremental = isIncremental
+    self.emitsEveryItem = emitsEveryItem
+    self.lifetime = lifetime
+    self.watchedFiles = watchedFiles
+    self.requests = requests
   }
 }

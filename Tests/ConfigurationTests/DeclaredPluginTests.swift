@@ -52,6 +52,14 @@ struct DeclaredPluginTests {
     #expect(twice == "Plugins/B/plugin.yaml:1:7: there is already a plugin 'mine', in Plugins/A/plugin.yaml")
   }
 
+  @Test func aPluginFileTakesThePlaceOfABuiltInOfItsName() throws {
+    let space = try Workspace([
+      "Plugins/A/plugin.yaml": mine.replacing("name: mine", with: "name: web"), "Plugins/B/plugin.yaml": mine,
+    ])
+    let feeds = try space.load("feeds: {a: {plugin: web, with: {repo: x}}, b: {plugin: mine, with: {repo: y}}}").feeds
+    #expect(try feeds.map { try $0.source.options()["url"] } == ["http://127.0.0.1/x", "http://127.0.0.1/y"])
+  }
+
   @Test func anOptionThatIsReadMustBeDeclared() throws {
     let cases: KeyValuePairs = [
       mine.replacing("$options.repo", with: "$options.rpeo"):

@@ -19,10 +19,10 @@ package struct PluginUse: Sendable {
   package var replaceError: [(path: FieldPath, value: JSON)]?
   /// The feed's own, else the plugin's. Nil watches the record's content.
   package var watch: Expression?
-  /// Of the plugin's name and options, as written after `${…}`. A change drops the validators.
+  /// A hash of the plugin's name and options, after `${…}`. If it changes, the validators are dropped.
   package var fingerprint = Digest(of: "")
-  /// Of the plugin's name and the options `url`, `path`, `command` and `cursor` (for a `plugin.yaml`, also of the
-  /// declared options that are no secrets). A change drops the cursor.
+  /// A hash of the plugin's name and its `cursorOptions`; for a `plugin.yaml`, also of the declared options that are
+  /// no secrets. If it changes, the cursor is dropped.
   package var cursorFingerprint = Digest(of: "")
 
   package init(name: String, plugin: PluginType, with: Setting) {

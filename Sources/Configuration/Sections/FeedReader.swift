@@ -36,7 +36,7 @@ struct FeedReader {
     let (feed, unset) = checker.forgivingUnset(if: section.flag(FeedKey.optional) == true) {
       self.feed(named: member.key, in: section)
     }
-    if let feed, unset.isEmpty, feed.source.plugin.name == "stdin" { claimStdin(for: feed, at: member.position) }
+    if let feed, unset.isEmpty, feed.source.plugin.readsStandardInput { claimStdin(for: feed, at: member.position) }
     guard !unset.isEmpty else { return feed.map(Outcome.feed) ?? .wrong }
     checker.notices.append("the optional feed \(member.key.quoted) is skipped: \(unset.summary)")
     return .skipped

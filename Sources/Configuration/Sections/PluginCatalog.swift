@@ -6,14 +6,17 @@ import PluginKit
 /// The plugins that a configuration may use: the built-in ones, and those of `Plugins/<Any>/plugin.yaml`.
 struct PluginCatalog {
   struct Entry {
-    /// As users see it.
+    /// The name, summary and options that users see.
     let type: PluginType
     let keys: [Key]
     var declared: Declaration?
     /// Its `plugin.yaml` has a mistake, which has been reported.
     var isBroken = false
 
-    init(_ type: PluginType) { (self.type, keys) = (type, type.options.map(Key.init)) }
+    init(_ type: PluginType) {
+      self.type = type
+      keys = type.options.map(Key.init)
+    }
   }
 
   /// How a `plugin.yaml` uses the built-in plugin that it stands on.
@@ -31,10 +34,14 @@ struct PluginCatalog {
   }
 
   private(set) var entries: [Entry]
+  /// What a `plugin.yaml` may stand on. It includes a plugin whose name a `plugin.yaml` has taken.
+  private let builtIn: [Entry]
   private let checker: Checker
 
   init(builtIn: [PluginType], folder: String, _ checker: Checker) {
-    (entries, self.checker) = (builtIn.map(Entry.init), checker)
+    self.builtIn = builtIn.map(Entry.init)
+    self.checker = checker
+    entries = self.builtIn
     let pattern = "Plugins/*/plugin.yaml"
     checker.watch(Path.join(folder, pattern))
     for path in Glob(pattern).paths(from: folder) {
@@ -70,7 +77,8 @@ struct PluginCatalog {
     let file = Section(root.withoutExtensions, keys: PluginFileKey.all, checker).requiring(for: "a plugin.yaml")
     let base = base(of: file)
     guard var type = (base ?? entries.first)?.type, let name = name(in: file) else { return }
-    (type.name, type.summary) = (name, file.text(PluginFileKey.summary) ?? "")
+    type.name = name
+    type.summary = file.text(PluginFileKey.summary) ?? ""
     var defaults: [String: YAMLNode] = [:]
     type.options = options(in: file, defaults: &defaults)
     type.every = file.period(PluginFileKey.every) ?? type.every
@@ -83,17 +91,20 @@ struct PluginCatalog {
       let declaration = Declaration(
         base: base.type, with: with.requiring(for: base.type.name), setsEvery: file[PluginFileKey.every] != nil,
         options: type.options.map(\.name), defaults: defaults)
-      // A variable is missed only by a feed that uses the plugin.
+      // An unset variable is a mistake only in a feed that uses the plugin.
       _ = checker.forgivingUnset(declaration.settings)
       entry.declared = declaration
     }
     entry.isBroken = base == nil || checker.faults > faults
+    // A later release may give a built-in the name of a user's plugin, which must go on working.
+    entries.removeAll { $0.type.name.looseName == name.looseName }
     entries.append(entry)
   }
 
   private func base(of file: Section) -> Entry? {
-    guard let base = entry(of: file, for: "a plugin.yaml") else { return nil }
-    guard base.declared != nil else { return base }
+    let name = file.text(UseKey.plugin)?.looseName
+    if let base = builtIn.first(where: { $0.type.name.looseName == name }) { return base }
+    guard entry(of: file, for: "a plugin.yaml") != nil else { return nil }
     checker.report("a plugin.yaml stands on a built-in plugin, such as http or exec", at: file[UseKey.plugin]?.position)
     return nil
   }
@@ -103,9 +114,8 @@ struct PluginCatalog {
     let position = file[PluginFileKey.name]?.position
     if name.isEmpty || !name.allSatisfy({ $0.isLetter || $0.isNumber || $0 == "-" || $0 == "_" }) {
       checker.report("a plugin's name is made of letters, digits, '-' and '_'", at: position)
-    } else if let other = self[name] {
-      let place = other.declared.map { "in \($0.with.position.file.path)" } ?? "built in"
-      checker.report("there is already a plugin \(other.type.name.quoted), \(place)", at: position)
+    } else if let other = self[name], let path = other.declared?.with.position.file.path {
+      checker.report("there is already a plugin \(other.type.name.quoted), in \(path)", at: position)
     } else {
       return name
     }
@@ -124,7 +134,7 @@ struct PluginCatalog {
       option.isSecret = section.flag(PluginFileKey.secret) ?? Secrets.isSecret(name: member.key)
       if let node = section[PluginFileKey.fallback] {
         defaults[member.key] = node
-        // A variable is missed only by a feed that takes the default.
+        // An unset variable is a mistake only in a feed that takes the default.
         let value = checker.forgivingUnset { checker.fallback(node, of: option) }.result
         option.shownDefault = option.isSecret ? nil : value
         option.isRequired = false

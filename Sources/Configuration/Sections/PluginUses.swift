@@ -26,7 +26,7 @@ struct PluginUses {
       if let first = shared.updateValue(options, forKey: entry.type.name) {
         checker.reportRepeated(member, first: first.position)
       }
-      // A variable is missed only by a feed that uses the plugin, and may be optional.
+      // An unset variable is a mistake only in a feed that uses the plugin and is not optional.
       _ = checker.forgivingUnset { options.settings(Reading(variables: ["each", "cursor", "lastSuccess"])) }
     }
   }
@@ -54,7 +54,7 @@ struct PluginUses {
     use.replaceError = section[UseKey.replaceError] == nil ? nil : placeholder
     use.watch = watch(of: entry.type, at: section.position)
     use.fingerprint = Digest(of: use.name).followed(by: options.digest())
-    use.cursorFingerprint = Digest(of: use.name).followed(by: options.digest(of: Self.cursorKeys(entry.keys)))
+    use.cursorFingerprint = Digest(of: use.name).followed(by: options.digest(of: Self.cursorKeys(of: entry.type)))
     if let declared = entry.declared {
       let defaults = entry.type.options.filter { settings[$0.name] == nil }
         .map { option -> (key: String, value: Setting) in
@@ -66,13 +66,14 @@ struct PluginUses {
       let ofDefaults = Digest(of: .object(JSONObject(defaults.map { ($0.key, $0.value.constant ?? .null) })))
       use.fingerprint = use.fingerprint.followed(by: ofDefaults).followed(by: declared.with.digest())
       use.cursorFingerprint = Digest(of: use.name).followed(by: options.digest(of: entry.keys.filter { !$0.isSecret }))
-        .followed(by: declared.with.digest(of: Self.cursorKeys(declared.base.options.map(Key.init))))
+        .followed(by: declared.with.digest(of: Self.cursorKeys(of: declared.base)))
     }
-    if use.plugin.name == "exec" { checker.keepInheritedSecrets() }
+    if use.plugin.runsPrograms { checker.keepInheritedSecrets() }
     return checker.faults == faults ? Checked(use: use, entry: entry, options: options) : nil
   }
 
-  /// Makes the plugin as a poll would, and reports what it refuses, unless that may hang on a record or a cursor.
+  /// Makes the plugin as a poll would, and reports the options that it refuses.
+  /// Nothing is reported if they depend on a record or a cursor, since there is none yet.
   @discardableResult
   func make(_ checked: Checked, each: FeedDefinition.Each? = nil, isCall: Bool = false) -> (any SourcePlugin)? {
     let use = checked.use
@@ -80,11 +81,13 @@ struct PluginUses {
       let scope = Scope(now: Self.now, variables: each.map { ["each": $0.value] } ?? [:])
       return try use.plugin.make(use.input(scope: scope))
     } catch {
-      let isOpen = { (template: Template) in
+      let needsAPoll = { (template: Template) in
         isCall && (template.usesInput || template.uses(variable: "each")) || template.uses(variable: "cursor")
           || template.uses(variable: "lastSuccess")
       }
-      if use.with.contains(template: isOpen) || use.declaredOptions?.contains(template: isOpen) == true { return nil }
+      if use.with.contains(template: needsAPoll) || use.declaredOptions?.contains(template: needsAPoll) == true {
+        return nil
+      }
       let position = checked.options.position(ofOption: error.option) ?? checked.options.position
       checker.report("\(use.name): \(error)" + (each.map { " (for \($0.key.quoted))" } ?? ""), at: position)
       return nil
@@ -93,8 +96,8 @@ struct PluginUses {
 
   private static var now: Double { Double(time(nil)) }
 
-  private static func cursorKeys(_ keys: [Key]) -> [Key] {
-    keys.filter { ["url", "path", "command", "cursor"].contains($0.name) }
+  private static func cursorKeys(of plugin: PluginType) -> [Key] {
+    plugin.options.filter { plugin.cursorOptions.contains($0.name) }.map(Key.init)
   }
 
   /// The use's own options, over those of `defaults`, over those under `plugins`.

@@ -39,7 +39,7 @@ let libraries: [Target] = [
 
 let plugins: [Target] = [
   plugin("Exec", ["Reading"]),
-  plugin("File", ["Reading"]),
+  plugin("File", ["Reading", "Printing"]),
   plugin("HackerNews"),
   plugin("HTTP", ["Reading", "Auth"]),
   plugin("Image"),
@@ -49,7 +49,7 @@ let plugins: [Target] = [
   plugin("Pixabay"),
   plugin("RSS", ["Reading", "Auth"]),
   plugin("Stdin", ["Reading"]),
-  plugin("Stdout", hasCases: false),
+  plugin("Stdout", ["Printing"], hasCases: false),
   plugin("Timer"),
   plugin("TMDb"),
   plugin("Values", ["Reading"]),
@@ -73,6 +73,7 @@ let modules: [Target] = [
   module("Auth", ["PluginKit"]),
   module("PluginTesting", ["Auth"]),
   module("Records", ["PluginKit"]),
+  module("Printing", ["Records", "Formats"]),
   module("Steps", ["Records", "Store"]),
   module("Control", ["Records"]),
   module("Configuration", ["Steps", "Auth", "Reading", "Cron"]),

@@ -20,8 +20,25 @@ public struct Item: Equatable, Sendable {
     author: String? = nil, image: String? = nil, publishedAt: Instant? = nil, tags: [String] = [],
     data: JSONObject = [:], raw: JSON = .null
   ) {
-    (self.kind, self.id, self.title, self.url, self.summary) = (kind, id, title, url, summary)
-    (self.author, self.image, self.publishedAt) = (author, image, publishedAt)
-    (self.tags, self.data, self.raw) = (tags, data, raw)
+    self.kind = kind
+    self.id = id
+    self.title = title
+    self.url = url
+    self.summary = summary
+    self.author = author
+    self.image = image
+    self.publishedAt = publishedAt
+    self.tags = tags
+    self.data = data
+    self.raw = raw
+  }
+
+  /// Every field but `raw`, as a record shows it.
+  package var fields: JSONObject {
+    [
+      "kind": .string(kind), "id": .string(id), "title": JSON(title), "url": JSON(url), "summary": JSON(summary),
+      "author": JSON(author), "image": JSON(image), "publishedAt": JSON(publishedAt?.iso8601),
+      "tags": .array(tags.map(JSON.string)), "data": .object(data),
+    ]
   }
 }

@@ -33,6 +33,8 @@ public struct Option<Value: OptionValue>: Sendable {
     var declaration = OptionDeclaration(name: "", help: help, shape: (type ?? Value.optionType).shape)
     (declaration.isRequired, declaration.endpoints) = (value == nil, endpoints)
     declaration.takesNull = (type ?? Value.optionType).takesNull
+    declaration.readsRecord = Value.optionType.readsRecord
+    declaration.check = { input throws(OptionError) in _ = try Value.read(input) }
     if let value { (declaration.defaultValue, declaration.shownDefault) = (Default(value: value), value.shown) }
     content = .declared(declaration)
   }
@@ -76,6 +78,7 @@ public struct Secret<Value: OptionValue>: Sendable, Decodable, Declaring {
   private let option: Option<Value>
 
   public init(_ help: String) { option = Option(help) }
+  package init(_ help: String, as type: OptionType) { option = Option(help, as: type) }
   public init(from decoder: any Decoder) throws { option = try Option(from: decoder) }
 
   public var wrappedValue: Value { option.wrappedValue }

@@ -34,6 +34,8 @@ public struct OptionType: Sendable {
   package let shape: Shape
   /// Whether null is a value of the option, and not the lack of one.
   package let takesNull: Bool
+  /// Whether it is an option of a sink whose templates read each record.
+  package var readsRecord = false
 
   package init(_ shape: Shape, takesNull: Bool = false) { (self.shape, self.takesNull) = (shape, takesNull) }
 }
@@ -45,6 +47,10 @@ package struct OptionDeclaration: Sendable {
   package var shape: OptionType.Shape
   package var isRequired = false
   package var takesNull = false
+  /// Whether it is an option of a sink whose templates read each record.
+  package var readsRecord = false
+  /// Reads a value as the option's own type, so that each wrong value can be reported by itself.
+  package var check: @Sendable (OptionInput) throws(OptionError) -> Void = { _ in }
   /// Every text in it is masked wherever it would be shown.
   package var isSecret = false
   /// The default as users would write it, for help and docs.

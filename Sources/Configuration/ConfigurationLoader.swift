@@ -77,6 +77,7 @@ package struct ConfigurationLoader: Sendable {
     result.state = StateDefinition(outline.section(TopKey.state), folder: file.folder)
     result.limits = Limits(outline.section(TopKey.limits))
     (result.files, result.secrets, result.notices) = (checker.files.all, checker.secrets.all, checker.notices)
+    result.possibleSecrets = checker.possibleSecrets.all
     result.fingerprint = Self.fingerprint(of: result)
     return result
   }

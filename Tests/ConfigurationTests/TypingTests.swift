@@ -32,6 +32,21 @@ struct TypingTests {
     #expect(try space.load(webFeed() + "sinks: {s: {type: exec, command: cat}}").secrets == ["token-of-the-test"])
   }
 
+  @Test func aValueThatIsSecretOnlyByItsNameIsAPossibleSecret() throws {
+    let space = try Workspace(environment: ["PROJECT_KEY": "PLATFORM", "NEWS_KEY": "opensesame"])
+    let configuration = try space.load(
+      """
+      feeds:
+        a:
+          plugin: web
+          with:
+            url: http://127.0.0.1/?group_key=updated_at
+            query: {p: "${PROJECT_KEY}", sort_key: created_at, view_key: "${NEWS_KEY}"}
+      """)
+    #expect(configuration.secrets == ["opensesame"])
+    #expect(Set(configuration.possibleSecrets).isSuperset(of: ["PLATFORM", "created_at", "updated_at"]))
+  }
+
   @Test func aShortSecretInAListedURLIsKnownWithItsName() throws {
     let secrets = try Workspace().load(webFeed(keys: "forEach: ['http://127.0.0.1/?token=hush']")).secrets
     #expect(Secrets(secrets).masked("/?token=hush") == "/?***")

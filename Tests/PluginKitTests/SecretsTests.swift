@@ -68,3 +68,35 @@ func aSecretIsMaskedAsFormsAndPagesEscapeIt(spelling: String) {
   for number in 0..<8000 { secrets.add(passing: "\(number)-passing") }
   #expect(secrets.masked("lasting-7-key lasting-2999-key 7999-passing 7-passing") == "*** *** *** 7-passing")
 }
+
+@Test(arguments: [
+  ("projectKey", "PLATFORM", Secrecy.possible), ("sort_key", "created_at", .possible),
+  ("datasetKey", "50c9509d-22c7-4a22-a47d", .possible), ("base_token", "ethereum", .possible),
+  ("api_key", "opensesame", .certain), ("key", "opensesame", .certain), ("password", "opensesame", .certain),
+  ("rsskey", "9f8e7d6c5b4a", .certain), ("wskey", "qhzRkdMvbLwpXnctYsgAe", .certain),
+])
+func aParameterIsJudgedByItsNameAndThenByItsValue(name: String, value: String, expected: Secrecy) {
+  #expect(Secrecy(parameter: name, value: value) == expected)
+}
+
+@Test func aPossibleSecretIsMaskedInMessagesButNotInData() {
+  let secrets = Secrets(["real-secret"])
+  #expect(secrets.maskedInFormat1 == nil)
+  secrets.add("PLATFORM", as: .possible)
+  secrets.add(passing: "real-secret", as: .possible)
+  let data: JSON = ["id": "PLATFORM-7 real-secret"]
+  #expect(secrets.masked("no PLATFORM for real-secret") == "no *** for ***")
+  #expect(secrets.masked(data) == ["id": "PLATFORM-7 ***"])
+  #expect(secrets.maskedInFormat1?.masked(data) == ["id": "***-7 ***"])
+}
+
+@Test(arguments: ["...", "…"])
+func aSecretThatAMessageCutsIsMaskedWhereverTheCutFalls(ellipsis: String) {
+  let password = "correct horse battery"
+  let secrets = Secrets([password])
+  for length in 3..<password.count {
+    #expect(secrets.masked("(key=\(password.prefix(length))\(ellipsis))") == "(key=***\(ellipsis))")
+    #expect(secrets.masked("(\(ellipsis)\(password.suffix(length)) is bad)") == "(\(ellipsis)*** is bad)")
+  }
+  #expect(secrets.masked("wait\(ellipsis) correct") == "wait\(ellipsis) correct")
+}

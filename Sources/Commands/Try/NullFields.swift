@@ -52,6 +52,6 @@ struct NullFields {
     guard let value = values.first(where: { !$0.isNull }) else { return nil }
     let wanted =
       field == .publishedAt ? "a date that can mean only one time" : field == .url || field == .image ? "a URL" : "text"
-    return "`\(source)` gives \(value.description.prefix(80)), which is not \(wanted)"
+    return "`\(source)` gives \(value.description.shortened(to: 80)), which is not \(wanted)"
   }
 }

@@ -17,9 +17,11 @@ package struct Configuration: Sendable {
   package var state = StateDefinition()
   /// Every value that must never be shown.
   package var secrets: [String] = []
+  /// Values that only their names make look like secrets. See `Secrecy.possible`.
+  package var possibleSecrets: [String] = []
   /// What users should hear once, though nothing is wrong.
   package var notices: [String] = []
-  /// Of the inputs, feeds and streams: nodes with the same fingerprint do the same work.
+  /// A hash of the inputs, feeds and streams. Nodes with the same fingerprint do the same work.
   package var fingerprint = Digest(of: "")
 
   package init() {}

@@ -8,10 +8,17 @@ struct Reading {
   /// What `$options` holds, in a `plugin.yaml`.
   var declaredOptions: [String] = []
   var isSecret = false
+  /// The name of the header, parameter or variable that it is the value of, if that name is like a secret's.
+  var secretName: String?
   /// The innermost declared option that it belongs to.
   var option = ""
   /// A number that would lose its spelling, as the postcode `01234` would, stays text.
   var keepsSpelling = false
+
+  fileprivate func secrecy(of value: String) -> Secrecy {
+    let isParameter = !["headers", "env"].contains(option)
+    return secretName.flatMap { isParameter ? Secrecy(parameter: $0, value: value) : Secrecy(name: $0) } ?? .certain
+  }
 }
 
 extension Checker {
@@ -80,6 +87,7 @@ extension Checker {
       if member.value.isNull { return (member.key, .value(.null)) }
       var reading = reading
       if isOfRequest, Secrets.isSecret(name: member.key), member.value.text != nil {
+        if !reading.isSecret { reading.secretName = member.key }
         reading.isSecret = true
         conceal(member.value)
       }
@@ -100,8 +108,8 @@ extension Checker {
     // A token may have been written right after `auth:`.
     if reading.option == "auth" { conceal(node) }
     guard let text = expand(node, isSecret: reading.isSecret) else { return nil }
-    if reading.isSecret { keepSecrets(ofOption: text) }
     let joined = text.joined
+    if reading.isSecret { keepSecrets(ofOption: text, as: reading.secrecy(of: joined)) }
     if case .url = shape { keepSecrets(ofURL: joined) } else if joined.holds("://") { keepSecrets(ofURL: joined) }
     if let variables = reading.variables, text.hasTemplate {
       guard let template = template(text, in: node, variables: variables) else { return nil }

@@ -46,7 +46,7 @@ extension Checker {
     }
   }
 
-  /// Stands for a node's meaning: its layout, comments and order of keys do not count, but its variables' values do.
+  /// A hash of a node's values after `${…}`. Layout, comments and the order of keys do not change it.
   func digest(of node: YAMLNode?) -> Digest {
     func meaning(_ node: YAMLNode) -> JSON {
       switch node.content {
@@ -75,12 +75,12 @@ extension Checker {
   }
 
   private func value(of name: String, else fallback: VariableText?, in node: YAMLNode, isSecret: Bool) -> String? {
-    let isNamedSecret = Secrets.isSecret(name: name)
+    let secrecy = Secrecy(name: name)
     var value = environment[name]
     if value?.isEmpty ?? true, let fallback {
       guard let expanded = expand(fallback, in: node, isSecret: isSecret) else { return nil }
       value = expanded.joined
-    } else if value?.isEmpty ?? true, isSecret || isNamedSecret {
+    } else if value?.isEmpty ?? true, isSecret || secrecy != nil {
       // `KEY=` in a .env that was copied from a sample is a key that is still missing.
       if isReplay { value = Self.replayedSecret } else if isForgiving { value = nil }
     }
@@ -91,7 +91,7 @@ extension Checker {
       report(Unset(name: name, diagnostic: Diagnostic("the variable \(name) is not set; \(advice)", at: position)))
       return nil
     }
-    if isNamedSecret { keep(secret: value) }
+    if let secrecy { keep(secret: value, as: secrecy) }
     return value
   }
 

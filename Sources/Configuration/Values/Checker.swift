@@ -16,6 +16,7 @@ final class Checker {
   let isReplay: Bool
   private(set) var files = OrderedTexts()
   private(set) var secrets = OrderedTexts()
+  private(set) var possibleSecrets = OrderedTexts()
   /// The hosts that URLs name.
   var hosts: Set<String> = []
   var notices: [String] = []
@@ -27,7 +28,10 @@ final class Checker {
   /// Rises with every mistake, and with every unset variable until it has been forgiven.
   private(set) var faults = 0
 
-  init(environment: [String: String], isReplay: Bool) { (self.environment, self.isReplay) = (environment, isReplay) }
+  init(environment: [String: String], isReplay: Bool) {
+    self.environment = environment
+    self.isReplay = isReplay
+  }
 
   var isForgiving: Bool { forgiven != nil }
 
@@ -68,7 +72,11 @@ final class Checker {
 
   func watch(_ path: String) { files.add(Path.absolute(path)) }
 
-  func keep(secret: String) { if !secret.isEmpty { secrets.add(secret) } }
+  /// Notes a value that must be masked.
+  func keep(secret: String, as secrecy: Secrecy = .certain) {
+    guard !secret.isEmpty else { return }
+    if secrecy == .certain { secrets.add(secret) } else { possibleSecrets.add(secret) }
+  }
 
   /// Keeps a value out of the lines that messages show.
   func conceal(_ node: YAMLNode) {
@@ -79,9 +87,11 @@ final class Checker {
   /// Ends the reading: the value if all went well, else every mistake.
   func finish<Value>(_ value: Value?) throws(Diagnostics) -> Value {
     if let value, mistakes.isEmpty { return value }
-    // Masking costs by the secret, and few of thousands stand in any message.
+    // Preparing a secret for masking takes time, so of what may be thousands take only those that a message holds.
     let messages = mistakes.map(\.message).joined(separator: "\n")
-    let shown = (secrets.all + concealed.compactMap(\.text)).filter { !$0.hasPrefix("${") && messages.holds($0) }
+    let shown = (secrets.all + possibleSecrets.all + concealed.compactMap(\.text)).filter {
+      !$0.hasPrefix("${") && messages.holds($0)
+    }
     let censor = Censor(secrets: Secrets(shown), concealed: concealed)
     throw Diagnostics(mistakes, files: files.all, censor: censor)
   }

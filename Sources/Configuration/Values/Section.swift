@@ -74,7 +74,8 @@ struct Section {
     return result
   }
 
-  /// Of the values of these keys, however the keys are spelled.
+  /// A hash of the values of those keys that are set, in the order of their declaration.
+  /// It is stored, so a new key may be declared anywhere, but the released keys must keep their order.
   func digest(of keys: [Key]? = nil) -> Digest {
     (keys ?? self.keys).reduce(Digest(of: "")) { digest, key in
       self[key].map { digest.followed(by: Digest(of: key.name)).followed(by: checker.digest(of: $0)) } ?? digest

@@ -51,7 +51,7 @@ package enum Quantities {
       }
       let unit = units.first { $0.names.contains { $0 == name || ($0.count > 1 && $0 + "s" == name) } }
       guard let number = Double(digits), let unit else {
-        throw OptionError("'\(text.prefix(60))' is not a \(kind); write it as \(example)")
+        throw OptionError("'\(text.shortened(to: 60))' is not a \(kind); write it as \(example)")
       }
       total += number * unit.worth
     } while !rest.isEmpty

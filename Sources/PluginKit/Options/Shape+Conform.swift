@@ -65,11 +65,11 @@ extension OptionType.Shape {
   private static func choose(_ text: String, among names: [String]) throws(OptionError) -> String {
     if let name = names.first(where: { $0.looseName == text.looseName }) { return name }
     let advice = hint(for: text, among: names)
-    throw OptionError("'\(text.prefix(60))' is not one of \(names.joined(separator: ", "))\(advice)")
+    throw OptionError("'\(text.shortened(to: 60))' is not one of \(names.joined(separator: ", "))\(advice)")
   }
 
   private static func unlike(_ wanted: String, _ value: JSON) -> OptionError {
-    let found = value.array != nil ? "a list" : value.object != nil ? "a mapping" : String(value.description.prefix(60))
+    let found = value.array != nil ? "a list" : value.object != nil ? "a mapping" : value.description.shortened(to: 60)
     return OptionError("expected \(wanted), found \(found)")
   }
 }

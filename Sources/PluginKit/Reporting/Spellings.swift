@@ -6,15 +6,20 @@ struct Spellings: Sendable {
   /// A spelling is found by this many of its first bytes, so none is shorter.
   static let shortest = MemoryLayout<UInt64>.size
 
-  private(set) var all: Set<Bytes> = []
+  private(set) var spellings: Set<Bytes> = []
   /// Whether any is made of digits, and so may come back as a number.
   private(set) var hasNumbers = false
-  /// For each opening, the lengths of the spellings that have it, the longest first.
+  /// For each opening, which is the first eight bytes, the lengths of the spellings that have it, the longest first.
   private var lengths: [UInt64: [Int]] = [:]
-  /// A bit for the hash of each opening, which spares nearly every place in a text a look-up.
+  /// One bit for the hash of each opening. Nearly every place in a text is ruled out by it, without a look-up.
   private var sieve = [UInt64](repeating: 0, count: 1 << 10)
 
-  /// As it is, and as JSON, a URL, a form or HTML would escape it.
+  var count: Int { spellings.count }
+  var isEmpty: Bool { spellings.isEmpty }
+
+  func contains(_ spelling: Bytes) -> Bool { spellings.contains(spelling) }
+
+  /// A secret as it is, and as JSON, a URL, a form or HTML would escape it.
   static func of(_ secret: String) -> Set<Bytes> {
     let plain = Bytes(secret.utf8)
     guard WebAddress.encode(secret) != secret else { return [plain] }
@@ -23,7 +28,8 @@ struct Spellings: Sendable {
       unit < 0x80 ? [UInt8(unit)] : Bytes(("\\u" + [UInt8(unit >> 8), UInt8(unit & 0xFF)].hex).utf8)
     }
     let inURLs = [true, false].flatMap { isUpper in
-      let whole = percentEncoded(plain, inUpperCase: isUpper)
+      var whole = Bytes()
+      whole.append(percentEncoding: plain, inUpperCase: isUpper, keeping: \.isUnreserved)
       return [whole, whole.replacing(isUpper ? "%2F" : "%2f", by: "/"), whole.replacing("%20", by: "+")]
     }
     let inHTML = plain.replacing("&", by: "&amp;").replacing("<", by: "&lt;").replacing(">", by: "&gt;")
@@ -31,7 +37,7 @@ struct Spellings: Sendable {
   }
 
   mutating func insert(_ spelling: Bytes) {
-    guard let opening = Self.opening(of: spelling), all.insert(spelling).inserted else { return }
+    guard let opening = Self.opening(of: spelling), spellings.insert(spelling).inserted else { return }
     hasNumbers = hasNumbers || spelling.allSatisfy(\.isASCIIDigit)
     lengths[opening] = Set(lengths[opening, default: []] + [spelling.count]).sorted(by: >)
     let (word, bit) = Self.placeInSieve(opening)
@@ -39,10 +45,10 @@ struct Spellings: Sendable {
   }
 
   mutating func remove(_ spelling: Bytes) {
-    all.remove(spelling)
-    // Building anew once in a while keeps what is left of removed ones bounded, at a constant cost for each.
-    guard lengths.count > all.count * 2 + 64 else { return }
-    let kept = all
+    spellings.remove(spelling)
+    // A removed spelling stays in `lengths` and the sieve, so rebuild them once they are mostly stale.
+    guard lengths.count > spellings.count * 2 + 64 else { return }
+    let kept = spellings
     self = Spellings()
     for spelling in kept { insert(spelling) }
   }
@@ -55,7 +61,7 @@ struct Spellings: Sendable {
       let (word, bit) = Self.placeInSieve(opening)
       guard sieve[word] & bit != 0 else { continue }
       for length in lengths[opening] ?? [] where length <= text.count - place {
-        if all.contains(Bytes(text[place..<place + length])) { return place..<place + length }
+        if spellings.contains(Bytes(text[place..<place + length])) { return place..<place + length }
       }
     }
     return nil
@@ -67,8 +73,9 @@ struct Spellings: Sendable {
   }
 
   func replaced(in bytes: Bytes, by replacement: (Bytes) -> Bytes) -> Bytes {
-    guard !all.isEmpty else { return bytes }
-    var (result, start) = (Bytes(), 0)
+    guard !spellings.isEmpty else { return bytes }
+    var result = Bytes()
+    var start = 0
     while let range = bytes.withUnsafeBytes({ firstRange(in: $0, from: start) }) {
       result += bytes[start..<range.lowerBound]
       result += replacement(Bytes(bytes[range]))
@@ -85,19 +92,13 @@ struct Spellings: Sendable {
     let hash = (opening &* 0x9E37_79B9_7F4A_7C15) >> 48
     return (Int(truncatingIfNeeded: hash >> 6), 1 &<< (hash & 63))
   }
-
-  private static func percentEncoded(_ bytes: Bytes, inUpperCase: Bool) -> Bytes {
-    bytes.flatMap { byte -> Bytes in
-      if byte.isUnreserved { return [byte] }
-      return Bytes(("%" + (inUpperCase ? [byte].hex.uppercased() : [byte].hex)).utf8)
-    }
-  }
 }
 
 extension Bytes {
   func replacing(_ text: String, by replacement: String) -> Bytes {
     let run = Bytes(text.utf8)
-    var (result, start) = (Bytes(), 0)
+    var result = Bytes()
+    var start = 0
     while let found = firstIndex(ofRun: run, from: start) {
       result += self[start..<found]
       result += replacement.utf8

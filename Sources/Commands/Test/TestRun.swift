@@ -17,7 +17,7 @@ struct TestRun {
   init(of test: TestFile.Test, on configuration: Configuration) {
     (self.test, self.configuration, clock) = (test, configuration, VirtualScheduler(now: test.start))
     let names = test.expectations.map(\.stream) + [BuiltInStream.errors]
-    self.configuration.sinks = [SinkDefinition(name: "test", kind: .stdout(.ndjson), from: names)]
+    self.configuration.sinks = [SinkDefinition(name: "test", from: names)]
     self.configuration = work.watching(self.configuration)
   }
 

@@ -8,9 +8,16 @@ public struct Page: Sendable {
   /// On a poll's last page: there is more to read, and the next poll gets this as `context.position`.
   /// Such a poll is not complete, so the cursor stays.
   public var position: JSON?
+  /// What the user should know although nothing has failed. Each distinct text is logged once for the feed.
+  package var warnings: [String] = []
+  /// Whether the list may have items that this poll will not read. If so, the poll reports no item as `removed`.
+  package var isListCutShort = false
 
   public init(_ items: [Item] = [], errors: [FetchError] = [], cursor: JSON? = nil, position: JSON? = nil) {
-    (self.items, self.errors, self.cursor, self.position) = (items, errors, cursor, position)
+    self.items = items
+    self.errors = errors
+    self.cursor = cursor
+    self.position = position
   }
 
   /// Maps each element of a reply. Nil skips an element, and an error costs that element alone.

@@ -144,3 +144,54 @@ def test_trying_a_stream_polls_only_what_it_reads_and_touches_no_state_or_sink(s
 def test_trying_a_failing_feed_gives_the_services_words(site: Site) -> None:
     site.configure('feeds: {a: {plugin: http, with: {url: "$URL/gone"}}}')
     assert "no such page" in site.call("try", "a", status=1).err
+
+
+ROWS = [[7, "Kettle", 3], [8, "Teapot", 3]]
+NAMES = ["id", "name", "left"]
+TABLES = {
+    "names beside the rows": {"columns": NAMES, "rows": ROWS},
+    "described columns": {
+        "meta": {"cols": [{"name": name, "type": "any", "unit": None, "note": ""} for name in NAMES]},
+        "data": {"values": ROWS},
+    },
+    "a header row": [NAMES, *ROWS],
+}
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_a_proposal_names_the_cells_of_rows_that_are_lists(site: Site, service: Service, table: str) -> None:
+    service["/a"] = TABLES[table]
+    records = run_proposal(site)
+    assert [(r["id"], r["title"], r["data"]["left"]) for r in records] == [("7", "Kettle", 3), ("8", "Teapot", 3)]
+
+
+def test_a_proposal_numbers_the_columns_of_rows_without_names(site: Site, service: Service) -> None:
+    service["/a"] = {"prices": ROWS}
+    assert run_proposal(site)[1]["data"] == {"column1": 8, "column2": "Teapot", "column3": 3}
+
+
+def test_a_proposal_knows_a_page_of_a_sitemap_by_its_address(site: Site, service: Service) -> None:
+    pages = "".join(f"<url><loc>https://example.com/{name}</loc><lastmod>2026-01-05</lastmod></url>" for name in "ab")
+    service["/a"] = Reply(f"<urlset>{pages}</urlset>", content_type="application/xml")
+    first = run_proposal(site)[0]
+    assert (first["id"], first["publishedAt"]) == ("https://example.com/a", "2026-01-05T00:00:00Z")
+
+
+def test_a_proposal_knows_a_series_by_its_labels_in_any_order(site: Site, service: Service) -> None:
+    labels = [{"job": "web", "host": "a"}, {"host": "a", "job": "db"}]
+    service["/a"] = {"data": {"result": [{"metric": metric, "value": [1, "0.5"]} for metric in labels]}}
+    assert column(run_proposal(site), "id") == ["host=a,job=web", "host=a,job=db"]
+
+
+def test_a_proposal_takes_tags_from_mappings(site: Site, service: Service) -> None:
+    service["/a"] = [{"id": 1}, {"id": 2, "categories": [{"term": "tea"}, {"term": "pots"}]}]
+    assert column(run_proposal(site), "tags") == [[], ["tea", "pots"]]
+
+
+def test_a_skipped_feed_is_not_taken_for_one_whose_name_holds_its_own(site: Site) -> None:
+    site.configure("""
+        feeds:
+          worldnews: {plugin: http, optional: true, with: {url: "$URL/${WORLD}"}}
+          news: {plugin: http, optional: true, with: {url: "$URL/${LOCAL}"}}
+    """)
+    assert "'news' is skipped: LOCAL is not set" in site.call("try", "news", status=2).err

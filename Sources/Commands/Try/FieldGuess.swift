@@ -1,4 +1,5 @@
 import Configuration
+import Hashing
 
 /// Guesses, from sample items, which of their keys stand for a record's fields.
 struct FieldGuess {
@@ -6,7 +7,7 @@ struct FieldGuess {
   private static let names: [Record.Field: [String]] = [
     .id: ["id", "uuid", "guid", "uid", "objectid", "key", "sha", "slug", "number", "code", "symbol"],
     .title: ["title", "headline", "name", "subject", "displayname", "fullname", "label", "tagname"],
-    .url: ["htmlurl", "weburl", "permalink", "url", "link", "href", "uri", "canonicalurl", "homepage"],
+    .url: ["htmlurl", "weburl", "permalink", "url", "link", "href", "uri", "canonicalurl", "homepage", "loc"],
     .summary: [
       "summary", "description", "excerpt", "abstract", "overview", "snippet", "text", "body", "content", "message",
     ],
@@ -16,10 +17,12 @@ struct FieldGuess {
     ],
     .publishedAt: [
       "publishedat", "published", "pubdate", "datepublished", "createdat", "created", "date", "time", "timestamp",
-      "updatedat", "updated",
+      "updatedat", "updated", "lastmod",
     ],
     .tags: ["tags", "categories", "labels", "topics", "keywords"],
   ]
+  private static let labelNames = ["metric", "labels", "tags", "dimensions", "stream"]
+  private static let tagNames = ["name", "label", "title", "term", "slug"]
 
   /// The paths to the items' values, up to two levels down, the shallow ones first.
   private let paths: [[String]]
@@ -33,8 +36,41 @@ struct FieldGuess {
     paths = (members.map { [$0.key] } + nested).filter { known.insert($0).inserted }
   }
 
-  /// A jq path such as `.user.login`.
-  func path(for field: Record.Field) -> String? {
+  /// A jq expression such as `.user.login`; nil if nothing in the items fits the field.
+  func expression(for field: Record.Field) -> String? {
+    if let path = path(for: field) { return path.jqPath }
+    switch field {
+    case .id: return path(for: .url).flatMap { fits($0, .id) ? $0.jqPath : nil } ?? idFromLabels
+    case .tags: return tagsFromMappings
+    default: return nil
+    }
+  }
+
+  /// A time series has no id, and is known by its labels. Their order may differ from reply to reply.
+  private var idFromLabels: String? {
+    let path = paths.first { path in
+      let labels = values(at: path).filter { $0.object?.values.allSatisfy { $0.string != nil } == true }
+      return Self.labelNames.contains(path[path.count - 1].looseName)
+        && Set(labels.map { Digest(of: $0) }).count == items.count
+    }
+    return path.map { $0.jqPath + #" | to_entries | map("\(.key)=\(.value)") | sort | join(",")"# }
+  }
+
+  /// For tags such as `[{"name": "bug", "color": "f00"}]`.
+  private var tagsFromMappings: String? {
+    for path in paths where Self.names[.tags]?.contains(path[path.count - 1].looseName) == true {
+      let tags = values(at: path).flatMap { $0.array ?? [] }
+      let key = Self.tagNames.first { key in !tags.isEmpty && tags.allSatisfy { $0[key].string != nil } }
+      if let key { return "[\(path.jqPath)[]?.\(key)]" }
+    }
+    return nil
+  }
+
+  private func values(at path: [String]) -> [JSON] {
+    items.map { item in path.reduce(item) { $0[$1] } }.filter { !$0.isNull && $0 != "" }
+  }
+
+  private func path(for field: Record.Field) -> [String]? {
     let fitting = paths.filter { fits($0, field) }
     let wrappers = ["data", "attributes", "properties", "node", "fields", "source"]
     let inner = ["name", "login", "username", "displayname", "url", "rendered", "href"]
@@ -44,18 +80,18 @@ struct FieldGuess {
         return path.count == 1
           ? first == name : (wrappers.contains(first) && last == name) || (first == name && inner.contains(last))
       }
-      if let found { return Self.jq(found) }
+      if let found { return found }
     }
     let suffixes: [Record.Field: [String]] = [
       .id: ["id"], .url: ["url", "link"], .publishedAt: ["at", "date", "time"], .title: ["title", "name"],
     ]
     return fitting.first { path in
       path.count == 1 && (suffixes[field] ?? []).contains(where: path[0].looseName.hasSuffix)
-    }.map(Self.jq)
+    }
   }
 
   private func fits(_ path: [String], _ field: Record.Field) -> Bool {
-    let values = items.map { item in path.reduce(item) { $0[$1] } }.filter { !$0.isNull && $0 != "" }
+    let values = values(at: path)
     guard !values.isEmpty else { return false }
     switch field {
     case .id:
@@ -66,15 +102,5 @@ struct FieldGuess {
     case .tags: return values.allSatisfy { $0.array?.allSatisfy { $0.string != nil } ?? false }
     default: return values.allSatisfy { $0.string != nil }
     }
-  }
-
-  static func jq(_ path: [String]) -> String {
-    path.isEmpty
-      ? "."
-      : path.map { key in
-        let isPlain =
-          key.first?.isNumber == false && key.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || $0 == "_") }
-        return "." + (isPlain ? key : JSON.string(key).description)
-      }.joined()
   }
 }

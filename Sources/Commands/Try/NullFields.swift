@@ -12,7 +12,10 @@ struct NullFields {
   private var unfilled: [Record.Field] = [.title, .url, .summary, .author, .image, .publishedAt]
   private var items: [JSON] = []
 
-  init(fields: Setting?, isMapped: Bool) { (self.fields, self.isMapped) = (fields, isMapped) }
+  init(fields: Setting?, isMapped: Bool) {
+    self.fields = fields
+    self.isMapped = isMapped
+  }
 
   mutating func add(_ record: Record) {
     unfilled.removeAll { !record[$0].isNull }
@@ -24,7 +27,7 @@ struct NullFields {
     let guess = FieldGuess(items: items)
     var plain: [String] = []
     var notes = unfilled.compactMap { field -> String? in
-      let hint = guess.path(for: field).map { "; try `\(field.name): \($0)` under fields" } ?? ""
+      let hint = guess.expression(for: field).map { "; try `\(field.name): \($0.yamlScalar)` under fields" } ?? ""
       guard let cause = cause(of: field) ?? (hint.isEmpty ? nil : "the items have no key `\(field.name)`") else {
         plain.append(field.name)
         return nil

@@ -7,7 +7,8 @@ struct Probe {
   private let environment: CommandEnvironment
 
   init(_ arguments: Arguments, _ environment: CommandEnvironment) {
-    (self.arguments, self.environment) = (arguments, environment)
+    self.arguments = arguments
+    self.environment = environment
   }
 
   func propose(for address: WebAddress) throws(Exit) -> String {
@@ -22,7 +23,8 @@ struct Probe {
     defer { scratch.store.close() }
     scratch.engine.start(Configuration())
     var policy = RequestPolicy(sender: "try", plugin: "http")
-    (policy.namedOrigins, policy.retry.attempts) = ([address.origin], 1)
+    policy.namedOrigins = [address.origin]
+    policy.retry.attempts = 1
     let result = waitFor { _ = scratch.engine.send(HTTPRequest(address.description), policy: policy, then: $0) }
     _ = scratch.stop()
     switch result {

@@ -1,5 +1,6 @@
 import Configuration
 import Formats
+import Reading
 
 /// A configuration for a URL, proposed from its reply: the plugin, where the items are, their fields, the paging.
 struct Proposal {
@@ -33,12 +34,12 @@ struct Proposal {
   }
 
   private mutating func setItems(of document: Document, link: String?) {
-    guard let (path, items) = Self.likeliestList(in: document.value) else {
+    guard let list = ListGuess(in: document.value) else {
       return notes.append("the reply holds no list, so all of it is one item, which is `changed` whenever it differs")
     }
-    notes.append("found \(counted(items.count, "item")) at \(FieldGuess.jq(path))")
-    if !path.isEmpty { options.append("items: " + Self.scalar(FieldGuess.jq(path))) }
-    setFields(of: items)
+    notes.append("found \(counted(list.items.count, "item")) at \(list.path.jqPath)")
+    if list.expression != "." { options.append("items: " + list.expression.yamlScalar) }
+    setFields(of: list.items)
     setPaging(document.value, link: link)
   }
 
@@ -57,26 +58,28 @@ struct Proposal {
     var bare = address
     let entries = (address.encodedQuery ?? "").split(separator: "&").map { entry -> String in
       let name = String(entry.prefix { $0 != "=" })
-      guard Secrets.isSecret(name: name) else { return Self.inert(String(entry), in: .url) }
+      let value = String(entry.dropFirst(name.count + 1))
+      guard Secrecy(parameter: name, value: value) == .certain else { return String(entry).withBracesPercentEncoded }
       let variable = String(name.uppercased().map { $0.isASCII && ($0.isLetter || $0.isNumber) ? $0 : "_" })
       notes.append("put the value of `\(name)` in .env beside the file, as \(variable)=…")
       return "\(name)=${\(variable)}"
     }
-    (bare.encodedQuery, bare.userInfo) = (nil, nil)
-    let url = Self.inert(bare.description, in: .url) + (entries.isEmpty ? "" : "?" + entries.joined(separator: "&"))
-    options.append("url: " + Self.quotedIfNeeded(url))
+    bare.encodedQuery = nil
+    bare.userInfo = nil
+    let url = bare.description.withBracesPercentEncoded + (entries.isEmpty ? "" : "?" + entries.joined(separator: "&"))
+    options.append("url: " + url.yamlScalar)
     guard let user = address.userInfo?.prefix(while: { $0 != ":" }) else { return }
     notes.append("put the password in .env beside the file, as FEED_PASSWORD=…")
     options.append(
-      "auth: {basic: {user: \(JSON.string(Self.inert(String(user), in: .url))), password: \"${FEED_PASSWORD}\"}}")
+      "auth: {basic: {user: \(JSON.string(String(user).withBracesPercentEncoded)), password: \"${FEED_PASSWORD}\"}}")
   }
 
   private mutating func setFields(of items: [JSON]) {
     let guess = FieldGuess(items: items)
     let fields: [Record.Field] = [.id, .title, .url, .summary, .author, .image, .publishedAt, .tags]
-    let lines = fields.compactMap { field in guess.path(for: field).map { "  \(field.name): \(Self.scalar($0))" } }
+    let lines = fields.compactMap { field in guess.expression(for: field).map { "  \(field.name): \($0.yamlScalar)" } }
     if !lines.isEmpty { options += ["fields:"] + lines }
-    if guess.path(for: .id) == nil {
+    if guess.expression(for: .id) == nil {
       notes.append("no key tells the items apart; set `id` under fields, or an edited item counts as new")
     }
   }
@@ -89,14 +92,14 @@ struct Proposal {
 
   private static func paging(_ body: JSON, link: String?, query: Parameters) -> String? {
     if link?.contains("next") == true { return "link" }
-    let values = places(in: body, depth: 3).filter { !$0.path.isEmpty }
-    func named(_ path: [String]) -> Bool {
+    let values = body.nestedValues(depth: 3).filter { !$0.path.isEmpty }
+    func namesNextPage(_ path: [String]) -> Bool {
       path.suffix(2).contains { $0.looseName.contains("next") } || path.last?.looseName == "after"
     }
-    if let (path, value) = values.first(where: { named($0.path) && $0.value.string?.isEmpty == false }),
+    if let (path, value) = values.first(where: { namesNextPage($0.path) && $0.value.string?.isEmpty == false }),
       let text = value.string
     {
-      let expression = JSON.string(inert(FieldGuess.jq(path), in: .expression))
+      let expression = JSON.string(path.jqPath)
       if text.hasPrefix("http") || text.hasPrefix("/") || text.hasPrefix("?") { return "{next: \(expression)}" }
       let params = ["nextpagetoken": "pageToken", "nexttoken": "next_token", "after": "after"]
       return "{token: \(expression), param: \(params[path.last?.looseName ?? ""] ?? "cursor")}"
@@ -114,46 +117,4 @@ struct Proposal {
     return root == "rss" || root == "feed" || root == "rdf"
   }
 
-  /// The list of mappings with the most in it; failing that, a body that is a list.
-  private static func likeliestList(in body: JSON) -> (path: [String], items: [JSON])? {
-    let lists = places(in: body, depth: 5).compactMap { path, value in value.array.map { (path: path, items: $0) } }
-    func weight(_ items: [JSON]) -> Int { items.reduce(0) { $0 + ($1.object?.count ?? 0) } }
-    // A mapping with one short list among many values, such as a weather report, is itself the item.
-    let scalars = body.object?.count { $0.value.array == nil } ?? 0
-    let best = lists.filter { weight($0.items) > 0 && ($0.items.count > 1 || scalars < 8) }.max {
-      weight($0.items) < weight($1.items)
-    }
-    return best ?? lists.first { $0.path.isEmpty || ["items", "results", "data"].contains($0.path.last) }
-  }
-
-  /// The value and those in its mappings, the shallow ones first.
-  private static func places(in value: JSON, depth: Int) -> [(path: [String], value: JSON)] {
-    let levels = sequence(first: [(path: [String](), value: value)]) { level in
-      level.prefix(1000).flatMap { path, value in
-        (value.object ?? JSONObject()).prefix(1000).map { (path + [$0.key], $0.value) }
-      }
-    }
-    return Array(levels.prefix(depth + 1).joined())
-  }
-
-  // MARK: YAML
-
-  private enum Place { case url, expression }
-
-  /// Fetched text must not be read as a variable or a template.
-  private static func inert(_ text: String, in place: Place) -> String {
-    switch place {
-    case .url: text.map { $0 == "{" ? "%7B" : $0 == "}" ? "%7D" : String($0) }.joined()
-    case .expression: text.unicodeScalars.map { $0 == "{" ? "\\u007b" : String($0) }.joined()
-    }
-  }
-
-  private static func scalar(_ expression: String) -> String { quotedIfNeeded(inert(expression, in: .expression)) }
-
-  private static func quotedIfNeeded(_ text: String) -> String {
-    let isPlain =
-      text.last != ":" && text.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "._-/:?&=%+,~".contains($0)) }
-    let isNumberLike = [".inf", ".nan"].contains(text.lowercased())
-    return isPlain && !isNumberLike ? text : JSON.string(text).description.printableLine
-  }
 }

@@ -12,10 +12,13 @@ struct Trial {
   private let feed: FeedDefinition?
 
   init(of name: String, _ arguments: Arguments, _ environment: CommandEnvironment) throws(Exit) {
-    (self.name, self.arguments, self.environment) = (name, arguments, environment)
+    self.name = name
+    self.arguments = arguments
+    self.environment = environment
     configuration = try environment.configuration(arguments, isReplay: arguments.has(.replay))
     guard !configuration.skippedFeeds.contains(name) else {
-      throw .misuse(configuration.notices.first { $0.contains(name) } ?? "the feed '\(name)' is skipped")
+      throw .misuse(
+        configuration.notices.first { $0.contains("feed '\(name)' is skipped") } ?? "the feed '\(name)' is skipped")
     }
     let names = configuration.feeds.map(\.name) + configuration.streams.map(\.name)
     guard names.contains(name) else {
@@ -26,7 +29,7 @@ struct Trial {
     narrow()
   }
 
-  /// Leaves what leads to the name, and has every feed show its first poll.
+  /// Keeps only the feeds and streams that lead to the name, and makes every feed emit its first poll.
   private mutating func narrow() {
     var needed: Set<String> = []
     var unvisited = [name]

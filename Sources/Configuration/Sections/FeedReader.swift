@@ -1,6 +1,5 @@
 import Cron
 import Expressions
-import Formats
 import Hashing
 import Platform
 import PluginKit
@@ -69,7 +68,7 @@ struct FeedReader {
 
   private func feed(named name: String, in section: Section) -> FeedDefinition? {
     let hasEach = section[FeedKey.forEach] != nil
-    let values = section[FeedKey.forEach].flatMap(values)
+    let values = section[FeedKey.forEach].flatMap(checker.forEachValues)
     let schedule = schedule(in: section)
     let emit = emit(in: section)
     let filter = section.expression(FeedKey.filter, variables: hasEach ? ["each"] : [])
@@ -136,43 +135,6 @@ struct FeedReader {
         at: section[FeedKey.emit]?.position)
     }
     return .changes(Set(changes))
-  }
-
-  // MARK: forEach
-
-  private func values(_ node: YAMLNode) -> [FeedDefinition.Each]? {
-    if node.members != nil {
-      let section = Section(node, keys: FeedKey.forEach.keys, checker).requiring(for: "a forEach that is no list")
-      return section.text(FeedKey.file).flatMap { self.values(inFile: $0, namedAt: section[FeedKey.file]?.position) }
-    }
-    var seen: [ByteKey: (value: JSON, position: Position)] = [:]
-    let faults = checker.faults
-    let values = node.asList.compactMap { element -> FeedDefinition.Each? in
-      if element.isNull { checker.report(element, isNot: "a value") }
-      guard let value = checker.value(element, as: .json, Reading(keepsSpelling: true)) else { return nil }
-      let each = FeedDefinition.Each(value)
-      guard let first = seen.updateValue((value, element.position), forKey: ByteKey(each.key)) else { return each }
-      if first.value != value {
-        let place = first.position.place(seenFrom: element.position)
-        checker.report(
-          "another value, \(place), is also known as \(each.key.quoted); give each its own id", at: element.position)
-      }
-      return nil
-    }
-    return checker.faults == faults ? values : nil
-  }
-
-  private func values(inFile path: String, namedAt position: Position?) -> [FeedDefinition.Each]? {
-    checker.watch(path)
-    do {
-      let values = try ListFile.values(Files.read(path, limit: SourceFile.sizeLimit))
-      values.forEach(checker.keepSecrets(ofURLsIn:))
-      if values.isEmpty { checker.notices.append("\(path) holds no values") }
-      return values.map(FeedDefinition.Each.init)
-    } catch {
-      checker.report(error is SystemError ? "\(error)" : "\(path): \(error)", at: position)
-      return nil
-    }
   }
 }
 

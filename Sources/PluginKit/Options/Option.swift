@@ -65,7 +65,7 @@ extension Option: Decodable, Declaring {
     }
   }
 
-  func declarations(named name: String) -> [OptionDeclaration] {
+  package func declarations(named name: String) -> [OptionDeclaration] {
     guard case .declared(var declaration) = content else { return [] }
     declaration.name = name
     return [declaration]
@@ -83,7 +83,7 @@ public struct Secret<Value: OptionValue>: Sendable, Decodable, Declaring {
 
   public var wrappedValue: Value { option.wrappedValue }
 
-  func declarations(named name: String) -> [OptionDeclaration] {
+  package func declarations(named name: String) -> [OptionDeclaration] {
     option.declarations(named: name).map {
       var declaration = $0
       declaration.isSecret = true
@@ -100,11 +100,11 @@ public struct OptionGroup<Value: PluginOptions>: Sendable, Decodable, Declaring 
   public init() { wrappedValue = Value() }
   public init(from decoder: any Decoder) throws { wrappedValue = try Value.decode(OptionsDecoder.input(in: decoder)) }
 
-  func declarations(named name: String) -> [OptionDeclaration] { Value.declarations }
+  package func declarations(named name: String) -> [OptionDeclaration] { Value.declarations }
 }
 
 /// A property wrapper that declares options.
-protocol Declaring {
+package protocol Declaring {
   func declarations(named name: String) -> [OptionDeclaration]
 }
 

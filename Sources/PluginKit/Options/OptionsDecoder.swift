@@ -59,3 +59,8 @@ struct OptionsDecoder: Decoder {
     func superDecoder(forKey: Key) throws -> any Decoder { throw misuse }
   }
 }
+
+extension OptionInput {
+  /// The mapping that a group of options is being decoded from.
+  package init(from decoder: any Decoder) throws { self = try OptionsDecoder.input(in: decoder) }
+}

@@ -4,6 +4,7 @@ import Expressions
 import Formats
 import Platform
 import PluginKit
+import Reading
 import StandardPlugins
 
 @testable import Delivery

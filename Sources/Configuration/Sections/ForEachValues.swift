@@ -1,0 +1,41 @@
+import Formats
+import Platform
+import PluginKit
+
+extension Checker {
+  /// The values of a `forEach`, which is a list or names a file.
+  func forEachValues(_ node: YAMLNode) -> [FeedDefinition.Each]? {
+    if node.members != nil {
+      let section = Section(node, keys: FeedKey.forEach.keys, self).requiring(for: "a forEach that is no list")
+      return section.text(FeedKey.file).flatMap { self.values(inFile: $0, namedAt: section[FeedKey.file]?.position) }
+    }
+    var seen: [ByteKey: (value: JSON, position: Position)] = [:]
+    let faultsBefore = faults
+    let values = node.asList.compactMap { element -> FeedDefinition.Each? in
+      if element.isNull { report(element, isNot: "a value") }
+      guard let value = self.value(element, as: .json, Reading(keepsSpelling: true)) else { return nil }
+      let each = FeedDefinition.Each(value)
+      guard let first = seen.updateValue((value, element.position), forKey: ByteKey(each.key)) else { return each }
+      if first.value != value {
+        let place = first.position.place(seenFrom: element.position)
+        report(
+          "another value, \(place), is also known as \(each.key.quoted); give each its own id", at: element.position)
+      }
+      return nil
+    }
+    return faults == faultsBefore ? values : nil
+  }
+
+  private func values(inFile path: String, namedAt position: Position?) -> [FeedDefinition.Each]? {
+    watch(path)
+    do {
+      let values = try ListFile.values(Files.read(path, limit: SourceFile.sizeLimit))
+      values.forEach(keepSecrets(ofURLsIn:))
+      if values.isEmpty { notices.append("\(path) holds no values") }
+      return values.map(FeedDefinition.Each.init)
+    } catch {
+      report(error is SystemError ? "\(error)" : "\(path): \(error)", at: position)
+      return nil
+    }
+  }
+}

@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Gate
 import Platform
 import Store
@@ -7,7 +8,7 @@ import Streams
 /// Polls a configuration's feeds, notices what is new, runs its streams, and commits the records to the journal.
 ///
 /// Any thread may call it. The work is done, and the answers are given, on the runtime's `engine` scheduler.
-package final class Engine: Control {
+package final class Engine: EngineControl {
   private let supervisor: Confined<Supervisor>
 
   package init(_ runtime: Runtime) {
@@ -40,24 +41,18 @@ package final class Engine: Control {
     try store.commit(bufferedStore.seal(time: now.unixMilliseconds))
   }
 
-  // MARK: Control
+  // MARK: EngineControl
 
-  package func set(input: String, to value: JSON, then answer: @escaping @Sendable (String?) -> Void) {
-    ask { $0.submit(.set(input: input, value: value), then: answer) }
+  package func submit(_ request: any ControlRequest, then answer: @escaping @Sendable (ControlReply) -> Void) {
+    whenStarted { $0.handleForClient(request, then: answer) }
   }
 
-  package func fetch(feed: String, each: JSON?, then answer: @escaping @Sendable (String?) -> Void) {
-    ask { $0.submit(.fetch(feed: feed, key: each.map { FeedDefinition.Each($0).key }), then: answer) }
-  }
-
-  package func status(then answer: @escaping @Sendable (JSONObject) -> Void) { ask { answer($0.status) } }
-
-  package func report(_ error: FetchError, sink: String, then answer: @escaping @Sendable () -> Void) {
-    ask { supervisor in
-      supervisor.submit(.report(error, sink: sink)) { refusal in
-        guard refusal != nil else { return answer() }
-        // The sink must not move on from a record whose loss is not on `errors`.
-        supervisor.runtime.engine.schedule(after: .seconds(1)) { self.report(error, sink: sink, then: answer) }
+  package func report(_ report: any SinkReport, then answer: @escaping @Sendable () -> Void) {
+    whenStarted { supervisor in
+      supervisor.handle(report) { reply in
+        guard case .failure = reply else { return answer() }
+        // The sink must not move past a record until its loss is on `errors`.
+        supervisor.runtime.engine.schedule(after: .seconds(1)) { self.report(report, then: answer) }
       }
     }
   }
@@ -67,16 +62,35 @@ package final class Engine: Control {
     then answer: @escaping @Sendable (Result<HTTPReply, FetchError>) -> Void
   ) -> @Sendable () -> Void {
     let sent = Locked<Confined<any Cancellable>?>(nil)
-    ask { supervisor in
+    whenStarted { supervisor in
       let handle = Confined(supervisor.gate.send(request, policy: policy, then: answer), to: supervisor.runtime.engine)
       sent.withLock { $0 = handle }
     }
-    return { self.ask { _ in sent.current?.value.cancel() } }
+    return { self.whenStarted { _ in sent.current?.value.cancel() } }
   }
 
   package func pausePolling(because reason: String?) { supervisor.send { $0.pausePolling(because: reason) } }
 
-  private func ask(_ request: @escaping @Sendable (Supervisor) -> Void) {
+  private func whenStarted(_ request: @escaping @Sendable (Supervisor) -> Void) {
     supervisor.send { supervisor in supervisor.whenStarted { request(supervisor) } }
   }
+}
+
+// The earlier spellings of three requests, until their callers use `submit`.
+extension Engine {
+  package func set(input: String, to value: JSON, then answer: @escaping @Sendable (String?) -> Void) {
+    submit(SetRequest(input: input, value: value)) { answer($0.refusalMessage) }
+  }
+
+  package func fetch(feed: String, each: JSON?, then answer: @escaping @Sendable (String?) -> Void) {
+    submit(FetchRequest(feed: feed, each: each)) { answer($0.refusalMessage) }
+  }
+
+  package func status(then answer: @escaping @Sendable (JSONObject) -> Void) {
+    submit(StatusRequest()) { answer((try? $0.get()) ?? [:]) }
+  }
+}
+
+extension ControlReply {
+  fileprivate var refusalMessage: String? { if case .failure(let refusal) = self { refusal.description } else { nil } }
 }

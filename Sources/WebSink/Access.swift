@@ -8,17 +8,19 @@ struct Access: Sendable {
   let host: String
   let token: String?
 
-  func check(_ request: WebRequest) throws(Refusal) {
+  func check(_ request: WebRequest) throws(WebRefusal) {
     // Without this, a site could point its own name at this machine and pass for the page.
     guard token != nil || isOwnHost(request.headers["host"]) else {
-      throw Refusal(403, "this Host is refused; give the sink a token to reach it by another name")
+      throw WebRefusal(403, "this Host is refused; give the sink a token to reach it by another name")
     }
-    guard !Self.isFromAnotherSite(request) else { throw Refusal(403, "requests from another site's page are refused") }
+    guard !Self.isFromAnotherSite(request) else {
+      throw WebRefusal(403, "requests from another site's page are refused")
+    }
     guard let token, request.path != "/healthz" else { return }
     let words = request.headers["authorization"]?.split(separator: " ", maxSplits: 1) ?? []
     let bearer = words.count == 2 && words[0].lowercased() == "bearer" ? String(words[1]) : nil
     guard let given = bearer ?? request.query["token"], Self.isSame(given, token) else {
-      throw Refusal(401, "send the sink's token as `Authorization: Bearer TOKEN`, or as `?token=TOKEN`")
+      throw WebRefusal(401, "send the sink's token as `Authorization: Bearer TOKEN`, or as `?token=TOKEN`")
     }
   }
 

@@ -1,3 +1,4 @@
+import Control
 import Delivery
 import Platform
 import Records
@@ -12,7 +13,7 @@ struct Routes: Sendable {
 
   let name: String
   let access: Access
-  let context: SinkContext
+  let context: ServerContext
   let live: Locked<LiveState>
   let graph: Locked<JSON>
 
@@ -37,9 +38,9 @@ struct Routes: Sendable {
     path == "/set" || path == "/fetch" ? ["POST"] : ["GET", "HEAD"]
   }
 
-  private func route(_ request: WebRequest) throws(Refusal) -> WebReply {
+  private func route(_ request: WebRequest) throws(WebRefusal) -> WebReply {
     let methods = Self.methods(at: request.path)
-    guard methods.contains(request.method) else { throw Refusal(405, "use \(methods.joined(separator: " or "))") }
+    guard methods.contains(request.method) else { throw WebRefusal(405, "use \(methods.joined(separator: " or "))") }
     switch request.path {
     case "/": return LivePage.reply
     case "/events": return try events(request)
@@ -53,21 +54,23 @@ struct Routes: Sendable {
     case "/set":
       let body = try Self.body(of: request)
       guard let input = body["input"].string, let value = body.object?["value"] else {
-        throw Refusal(400, "give input and value")
+        throw WebRefusal(400, "give input and value")
       }
-      return try command { context.control.set(input: input, to: value, then: $0) }
+      return try command(SetRequest(input: input, value: value))
     case "/fetch":
       let body = try Self.body(of: request)
-      guard let feed = body["feed"].string else { throw Refusal(400, "give feed") }
-      return try command { context.control.fetch(feed: feed, each: body["each"].isNull ? nil : body["each"], then: $0) }
-    default: throw Refusal(404, "there are /, /events, /status, /graph, /metrics, /healthz, /set and /fetch")
+      guard let feed = body["feed"].string else { throw WebRefusal(400, "give feed") }
+      return try command(FetchRequest(feed: feed, each: body["each"].isNull ? nil : body["each"]))
+    default: throw WebRefusal(404, "there are /, /events, /status, /graph, /metrics, /healthz, /set and /fetch")
     }
   }
 
-  private func events(_ request: WebRequest) throws(Refusal) -> WebReply {
-    func count(_ name: String, _ text: String?) throws(Refusal) -> Int? {
+  private func events(_ request: WebRequest) throws(WebRefusal) -> WebReply {
+    func count(_ name: String, _ text: String?) throws(WebRefusal) -> Int? {
       guard let text, !text.isEmpty else { return nil }
-      guard let number = Int(text), number >= 0 else { throw Refusal(400, "\(name) must be a whole number, 0 or more") }
+      guard let number = Int(text), number >= 0 else {
+        throw WebRefusal(400, "\(name) must be a whole number, 0 or more")
+      }
       return number
     }
     var interest = Interest()
@@ -86,42 +89,35 @@ struct Routes: Sendable {
       return WebReply(
         contentType: "text/event-stream", headers: ["X-Accel-Buffering": "no"], body: .stream(stream.next))
     } catch {
-      throw Refusal(400, error.description)
+      throw WebRefusal(400, error.description)
     }
   }
 
-  private static func body(of request: WebRequest) throws(Refusal) -> JSON {
+  private static func body(of request: WebRequest) throws(WebRefusal) -> JSON {
     // No form can send this type, and another site's script would first need our leave.
     guard request.headers["content-type"]?.lowercased().hasPrefix("application/json") == true else {
-      throw Refusal(415, "send Content-Type: application/json")
+      throw WebRefusal(415, "send Content-Type: application/json")
     }
-    guard let body = request.body else { throw Refusal(413, "the body is longer than 1 MB") }
-    do { return try JSON(parsing: body) } catch { throw Refusal(400, "the body is not JSON: \(error)") }
+    guard let body = request.body else { throw WebRefusal(413, "the body is longer than 1 MB") }
+    do { return try JSON(parsing: body) } catch { throw WebRefusal(400, "the body is not JSON: \(error)") }
   }
 
-  private func status() throws(Refusal) -> JSON { .object(try answer { try context.status(then: $0) }) }
+  private func status() throws(WebRefusal) -> JSON { .object(try submit(StatusRequest())) }
 
-  private func command(_ ask: (@escaping @Sendable (String?) -> Void) -> Void) throws(Refusal) -> WebReply {
-    let refusal: String? = try answer(to: ask)
-    if let refusal { throw Refusal(400, refusal) }
+  private func command(_ request: any ControlRequest) throws(WebRefusal) -> WebReply {
+    _ = try submit(request)
     return WebReply(json: ["op": "ok"])
   }
 
   /// Blocks until the engine has answered.
-  private func answer<Answer: Sendable>(to ask: (@escaping @Sendable (Answer) -> Void) throws -> Void) throws(Refusal)
-    -> Answer
-  {
-    let box = Locked<Answer?>(nil)
-    do {
-      try ask { [live] answer in
-        box.withLock { $0 = .some(answer) }
-        live.withLock { _ in }
-      }
-    } catch {
-      throw Refusal(503, "the state cannot be read")
+  private func submit(_ request: any ControlRequest) throws(WebRefusal) -> JSONObject {
+    let box = Locked<ControlReply?>(nil)
+    context.submit(request) { [live] reply in
+      box.withLock { $0 = reply }
+      live.withLock { _ in }
     }
     live.wait(atMost: Self.patience) { $0.isStopped || box.current != nil ? true : nil }
-    guard let answer = box.current else { throw Refusal(503, "the engine does not answer") }
-    return answer
+    guard let reply = box.current else { throw WebRefusal(503, "the engine does not answer") }
+    do { return try reply.get() } catch { throw WebRefusal(error.cause == .badRequest ? 400 : 503, error.description) }
   }
 }

@@ -51,7 +51,7 @@ package struct Follower: Sendable {
 
   /// Finds where a client starts. It blocks on the store.
   package static func begin(
-    _ interest: Interest, sink: String, reading available: Set<String>, context: SinkContext
+    _ interest: Interest, sink: String, reading available: Set<String>, context: ServerContext
   ) throws(SinkError) -> (follower: Follower, head: Int, gap: ClosedRange<Int>?) {
     if let unknown = interest.from?.first(where: { matching([$0], in: available).isEmpty }) {
       let names = available.sorted()

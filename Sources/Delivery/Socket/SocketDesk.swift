@@ -1,3 +1,4 @@
+import Control
 import Platform
 import Records
 import Store
@@ -5,13 +6,13 @@ import Store
 /// Does what clients ask for away from the socket's thread, and posts the answers to it.
 struct SocketDesk: Sendable {
   let sink: String
-  let context: SinkContext
+  let context: ServerContext
   let mailbox: Mailbox<SocketServer.Message>
   // Two pools, so that slow filters hold up no request.
   private let requests = WorkPool(name: "socket-request", mostThreads: 4)
   private let filters = WorkPool(name: "socket-filter", mostThreads: 16)
 
-  init(sink: String, context: SinkContext, mailbox: Mailbox<SocketServer.Message>) {
+  init(sink: String, context: ServerContext, mailbox: Mailbox<SocketServer.Message>) {
     (self.sink, self.context, self.mailbox) = (sink, context, mailbox)
   }
 
@@ -25,12 +26,17 @@ struct SocketDesk: Sendable {
     func offload(_ work: @escaping @Sendable () throws -> Void) {
       requests.run { do { try work() } catch { conclude("\(error)") } }
     }
+    @Sendable func submit(_ control: any ControlRequest, replyOp: String) {
+      context.submit(control) { reply in
+        do { post(request.reply(replyOp, try reply.get())) } catch { conclude("\(error)") }
+      }
+    }
 
     switch request.operation {
     case .wrong(let message): conclude(message)
-    case .set(let input, let value): context.control.set(input: input, to: value, then: conclude)
-    case .fetch(let feed, let each): context.control.fetch(feed: feed, each: each, then: conclude)
-    case .status: offload { try context.status { post(request.reply("status", $0)) } }
+    case .set(let input, let value): submit(SetRequest(input: input, value: value), replyOp: "ok")
+    case .fetch(let feed, let each): submit(FetchRequest(feed: feed, each: each), replyOp: "ok")
+    case .status: offload { submit(StatusRequest(), replyOp: "status") }
     case .ack: offload { post(try acknowledge(batch, as: consumer)) }
     case .subscribe(let interest):
       offload {

@@ -1,110 +1,93 @@
 import Configuration
+import Control
 import Hashing
 import Platform
 import Store
 
-/// Carries orders to the node that can obey them, as rows of the shared store.
+/// Carries requests to the nodes that can apply them, as rows of the shared store.
 ///
-/// A `set` or a report is removed in the commit that holds its effects. A `fetch` is for every node, since a feed's
-/// values may be on any, so it stays until it expires, and whoever takes a feed over polls it unless that has been done.
+/// A request for one node is removed in the commit that holds its effects. A request for every node, such as `fetch`,
+/// stays until it expires, so that a node that takes a feed over still sees it.
 final class ForwardedRequests {
-  private static let fetchLife = Duration.seconds(300)
+  /// How long a request for every node stays.
+  private static let broadcastLifetime = Duration.seconds(300)
 
   private let store: any SharedStore
   private unowned let supervisor: Supervisor
-  private var lastStamp = 0
-  /// The fetches that this node has obeyed, by key. Each row's expiry tells it from an earlier one.
-  private var obeyed: [Bytes: Int] = [:]
+  /// The time in the key of the last request that this node posted, in microseconds. Keys must rise.
+  private var lastKeyTime = 0
+  /// The requests for every node that this one has applied: each row's expiry by its key.
+  /// If the same request is posted again, its row gets a later expiry.
+  private var appliedBroadcasts: [Bytes: Int] = [:]
 
-  init(store: any SharedStore, supervisor: Supervisor) { (self.store, self.supervisor) = (store, supervisor) }
+  init(store: any SharedStore, supervisor: Supervisor) {
+    self.store = store
+    self.supervisor = supervisor
+  }
 
-  /// Answers nil once the order is stored.
-  func post(_ order: Order, then answer: @escaping (String?) -> Void) {
+  /// Stores a request for its recipient, and then answers.
+  func post(_ request: some SessionRequest, then answer: @escaping (ControlReply) -> Void) {
     let runtime = supervisor.runtime
     let now = runtime.engine.now
-    lastStamp = max(now.unixMicroseconds, lastStamp + 1)
+    let secrets = runtime.log.secrets
+    let json = request.storedJSON
+    var row = Row((type(of: request).needsSecrets ? secrets.sealed(json) : secrets.masked(json)).serialized)
     var key = Bytes()
-    var expires: Int?
-    if case .fetch = order {
-      // It takes the place of the last one like it, so that a busy client does not fill the table.
-      (key, expires) = (Digest(of: order.json).bytes, (now + Self.fetchLife).unixMilliseconds)
-    } else {
-      for word in [UInt64(truncatingIfNeeded: lastStamp), runtime.seed] { key.append(word: word) }
+    switch request.recipient {
+    case .everyNode:
+      // An equal request gets the same key and replaces the earlier one, so a busy client cannot fill the table.
+      key = Digest(of: json).bytes
+      row.expires = (now + Self.broadcastLifetime).unixMilliseconds
+    case .owner:
+      lastKeyTime = max(now.unixMicroseconds, lastKeyTime + 1)
+      key.append(word: UInt64(truncatingIfNeeded: lastKeyTime))
+      key.append(word: runtime.seed)
     }
     var batch = Batch(time: now.unixMilliseconds)
-    batch.rows[Tables.mail] = [key: Row(runtime.log.secrets.masked(order.json).serialized, expires: expires)]
+    batch.rows[Tables.mail] = [key: row]
     let answer = Confined(answer, to: runtime.engine)
     runtime.writer.schedule { [store, batch] in
       do throws(StoreError) {
         try store.commit(batch)
-        // Every beat looks for mail too, so a wake that fails only delays it.
+        // Nodes also look for requests at every heartbeat, so a failure to wake them only causes a delay.
         try? store.wake()
-        answer.send { $0(nil) }
+        answer.send { $0(.success([:])) }
       } catch {
-        answer.send { $0(error.description) }
+        answer.send { $0(.failure(.unavailable(error.description))) }
       }
     }
   }
 
-  /// Obeys the orders that are this node's, in the order in which they were posted.
-  /// - Parameter isNew: the node has just taken work over, for which fetches may have been waiting.
-  func deliver(toNewShare isNew: Bool = false) {
+  /// Applies the stored requests that are for this node, in the order in which they were posted.
+  /// - Parameter hasNewShare: the node has just taken work over, for which requests may have been waiting.
+  func deliver(toNewShare hasNewShare: Bool = false) {
     guard let session = supervisor.session else { return }
-    // Read before the event takes its time, or a poll could seem older than the fetch that it answers.
-    var letters: [(key: Bytes, row: Row)] = []
-    session.bufferedStore.forEachRow(of: Tables.mail) { letters.append(($0, $1)) }
+    // Read the rows before the event begins. Otherwise a poll could seem older than the `fetch` that caused it.
+    var rows: [(key: Bytes, row: Row)] = []
+    session.bufferedStore.forEachRow(of: Tables.mail) { rows.append(($0, $1)) }
     session.event {
-      var fetches: [Bytes: Int] = [:]
-      for (key, row) in letters {
-        fetches[key] = row.expires
-        let isKnown = row.expires != nil && obeyed[key] == row.expires
-        guard isNew || !isKnown else { continue }
-        guard let order = (try? JSON(parsing: row.value, maxDepth: JSON.ownDepth)).flatMap(Order.init(json:)) else {
-          continue
-        }
-        if let addressee = order.addressee {
-          guard session.share.owns(name: addressee) else { continue }
+      var broadcasts: [Bytes: Int] = [:]
+      for (key, row) in rows {
+        broadcasts[key] = row.expires
+        let isApplied = row.expires != nil && appliedBroadcasts[key] == row.expires
+        guard hasNewShare || !isApplied, let request = request(in: row) else { continue }
+        switch request.recipient {
+        case .owner(let name):
+          guard session.share.owns(name: name) else { continue }
           session.bufferedStore.remove(Tables.mail, key)
-          session.obey(order)
-        } else if case .fetch(let feed, let value) = order, let expires = row.expires {
-          // Nodes' clocks are compared only where this one cannot know what has been done.
-          let askedAt = isNew ? Instant(unixMilliseconds: expires) - Self.fetchLife : nil
-          session.fetch(feed, key: value, unlessPolledSince: askedAt)
+          request.apply(in: session, askedAt: nil)
+        case .everyNode:
+          // The nodes' clocks may differ, so rely on them only when this node cannot know what has been done.
+          let askedAt = row.expires.map { Instant(unixMilliseconds: $0) - Self.broadcastLifetime }
+          request.apply(in: session, askedAt: hasNewShare ? askedAt : nil)
         }
       }
-      obeyed = fetches
-    }
-  }
-}
-
-extension Order {
-  /// The name whose owner obeys it; nil if every node does its part.
-  fileprivate var addressee: String? {
-    switch self {
-    case .set(let input, _): input
-    case .report: BuiltInStream.errors
-    case .fetch: nil
+      appliedBroadcasts = broadcasts
     }
   }
 
-  fileprivate var json: JSON {
-    switch self {
-    case .set(let input, let value): ["set", .string(input), value]
-    case .fetch(let feed, let key): ["fetch", .string(feed), JSON(key)]
-    case .report(let error, let sink):
-      ["report", .string(sink), .string(error.kind.rawValue), .string(error.message), JSON(error.status)]
-    }
-  }
-
-  fileprivate init?(json: JSON) {
-    guard let name = json[1].string else { return nil }
-    switch json[0].string {
-    case "set": self = .set(input: name, value: json[2])
-    case "fetch": self = .fetch(feed: name, key: json[2].string)
-    case "report":
-      let kind = json[2].string.flatMap(FetchError.Kind.init) ?? .plugin
-      self = .report(FetchError(kind, json[3].string ?? "", status: json[4].int), sink: name)
-    default: return nil
-    }
+  private func request(in row: Row) -> (any SessionRequest)? {
+    guard let json = try? JSON(parsing: row.value, maxDepth: JSON.ownDepth) else { return nil }
+    return controlRequest(stored: supervisor.runtime.log.secrets.unsealed(json)) as? any SessionRequest
   }
 }

@@ -39,7 +39,7 @@ extension WebReply {
 }
 
 /// Why a request is not carried out.
-struct Refusal: Error {
+struct WebRefusal: Error {
   let status: Int
   let message: String
 

@@ -1,0 +1,76 @@
+/// One key of a request: its name in JSON, its type, and the property that holds its value.
+package struct RequestKey<Request> {
+  package let name: String
+  let isRequired: Bool
+  /// False for a key that is newer than its request. A request that lacks it is then stored as it always was.
+  var isStoredWhenNull = true
+  /// Sets the property from the given value, or from nil if the key is missing. Returns false if that gave no value.
+  let read: (JSON?, inout Request) throws(Refusal) -> Bool
+  let write: (Request) -> JSON?
+
+  package static func required<Value>(
+    _ name: String, _ property: WritableKeyPath<Request, Value>, _ type: RequestValueType<Value>
+  ) -> Self {
+    Self(name: name, isRequired: true) { given, request throws(Refusal) in
+      guard let value = try type.value(from: given, key: name) else { return false }
+      request[keyPath: property] = value
+      return true
+    } write: {
+      type.write($0[keyPath: property])
+    }
+  }
+
+  /// A key that may be missing or null.
+  package static func optional<Value>(
+    _ name: String, _ property: WritableKeyPath<Request, Value?>, _ type: RequestValueType<Value>,
+    isStoredWhenNull: Bool = true
+  ) -> Self {
+    Self(name: name, isRequired: false, isStoredWhenNull: isStoredWhenNull) { given, request throws(Refusal) in
+      guard given != .null, let value = try type.value(from: given, key: name) else { return false }
+      request[keyPath: property] = value
+      return true
+    } write: {
+      $0[keyPath: property].map(type.write)
+    }
+  }
+}
+
+/// The type of a key's value, with its conversion from and to JSON.
+package struct RequestValueType<Value> {
+  /// What completes the message "KEY must be …".
+  let expected: String
+  let read: (JSON) -> Value?
+  let write: (Value) -> JSON
+
+  package init(_ expected: String, read: @escaping (JSON) -> Value?, write: @escaping (Value) -> JSON) {
+    self.expected = expected
+    self.read = read
+    self.write = write
+  }
+
+  /// Returns nil if the key is missing, or if it is null and null is not a value of this type.
+  fileprivate func value(from given: JSON?, key: String) throws(Refusal) -> Value? {
+    guard let given else { return nil }
+    if let value = read(given) { return value }
+    guard given.isNull else { throw .badRequest("\(key) must be \(expected)") }
+    return nil
+  }
+}
+
+extension RequestValueType<String> {
+  package static var text: Self { Self("text", read: \.string, write: JSON.string) }
+}
+
+extension RequestValueType<Int> {
+  package static var count: Self {
+    Self("a whole number, 0 or more", read: { $0.int.flatMap { $0 >= 0 ? $0 : nil } }, write: { JSON($0) })
+  }
+}
+
+extension RequestValueType<Bool> {
+  package static var flag: Self { Self("true or false", read: \.bool, write: JSON.bool) }
+}
+
+extension RequestValueType<JSON> {
+  package static var anyValue: Self { Self("a value", read: { Optional.some($0) }, write: { $0 }) }
+}

@@ -1,27 +1,18 @@
 import Configuration
+import Control
 import Platform
 import Store
 
-package typealias SinkContext = ServerContext
-
 /// What a sink that serves clients may use of the running program.
-package struct ServerContext: Sendable {
+package struct SinkContext: Sendable {
   package let store: any Store
-  package let control: any Control
+  package let control: any EngineControl
   package let log: Log
   /// Each sink's state by name, given the journal's head.
   let describeSinks: @Sendable (_ head: Int) -> JSON
 
-  /// The engine's status with `head` and `sinks`, answered on another thread.
-  package func status(then answer: @escaping @Sendable (JSONObject) -> Void) throws(StoreError) {
-    let head = try store.head()
-    let sinks = describeSinks(head)
-    control.status { engine in
-      var status: JSONObject = ["head": JSON(head)]
-      for (key, value) in engine { status[key] = value }
-      status["sinks"] = log.secrets.masked(sinks)
-      answer(status)
-    }
+  package func server(for sink: String) -> ServerContext {
+    ServerContext(sink: sink, store: store, engine: control, log: log, describeSinks: describeSinks)
   }
 }
 

@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Glibc
 import Hashing
 import Platform
@@ -42,7 +43,7 @@ package final class SinkSet: Sendable {
   ///   - output: what `stdout` sinks write to.
   ///   - onClosedOutput: called on a sink's thread when the reader of `output` has gone.
   package init(
-    store: any Store, control: any Control, log: Log, isOnce: Bool, node: String?,
+    store: any Store, control: any EngineControl, log: Log, isOnce: Bool, node: String?,
     makeWebSink: @escaping WebSinkMaker, output: Int32 = STDOUT_FILENO,
     onClosedOutput: @escaping @Sendable () -> Void = {}
   ) {

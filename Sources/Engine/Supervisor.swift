@@ -10,8 +10,8 @@ final class Supervisor {
   let gate: Gate
   private(set) var configuration = Configuration()
   private(set) var session: Session?
-  private var leaseKeeper: LeaseKeeper?
-  private var isOnce = false
+  private(set) var leaseKeeper: LeaseKeeper?
+  private(set) var isOnce = false
   private var isStopped = false
   private var pause: String?
   /// Why there is no session.
@@ -139,21 +139,12 @@ final class Supervisor {
 
   // MARK: Requests
 
-  func submit(_ order: Order, then answer: @escaping (String?) -> Void) {
-    if let refusal = order.refusal(in: configuration) { return answer(refusal) }
-    if let leaseKeeper, !isOnce { return leaseKeeper.mail.post(order, then: answer) }
-    guard let session, session.committer.stall == nil else { return answer(pauseReason ?? "the program is stopping") }
-    session.event { session.obey(order) }
-    guard session.isOpen else { return answer(pauseReason ?? "the state cannot be read") }
-    session.committer.whenStored { answer($0?.description) }
-  }
-
   func pausePolling(because reason: String?) {
     pause = reason
     session?.event { session?.pause = reason }
   }
 
-  private var pauseReason: String? {
+  var pauseReason: String? {
     (outage ?? session?.committer.stall)?.description ?? leaseKeeper?.pauseReason ?? pause
   }
 

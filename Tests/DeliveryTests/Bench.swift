@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Expressions
 import Glibc
 import Hashing
@@ -79,7 +80,7 @@ final class Bench {
 }
 
 /// An engine that notes what it is asked, and answers a webhook with what a test says.
-final class FakeEngine: Control {
+final class FakeEngine: EngineControl {
   let store: any Store
   let inputs = Locked<JSONObject>([:])
   let reports = Locked<[FetchError]>([])
@@ -91,19 +92,20 @@ final class FakeEngine: Control {
 
   init(store: any Store) { self.store = store }
 
-  func set(input: String, to value: JSON, then answer: @escaping @Sendable (String?) -> Void) {
-    inputs.withLock { $0[input] = value }
-    answer(input == "nope" ? "there is no input nope" : nil)
+  func submit(_ request: any ControlRequest, then answer: @escaping @Sendable (ControlReply) -> Void) {
+    switch request {
+    case let set as SetRequest:
+      inputs.withLock { $0[set.input] = set.value }
+      answer(set.input == "nope" ? .failure(.badRequest("there is no input nope")) : .success([:]))
+    case let fetch as FetchRequest:
+      answer(fetch.feed == "a" ? .success([:]) : .failure(.badRequest("there is no feed \(fetch.feed)")))
+    default: answer(.success(["feeds": ["a": ["polls": 1]]]))
+    }
   }
 
-  func fetch(feed: String, each: JSON?, then answer: @escaping @Sendable (String?) -> Void) {
-    answer(feed == "a" ? nil : "there is no feed \(feed)")
-  }
-
-  func status(then answer: @escaping @Sendable (JSONObject) -> Void) { answer(["feeds": ["a": ["polls": 1]]]) }
-
-  func report(_ error: FetchError, sink: String, then answer: @escaping @Sendable () -> Void) {
-    reports.withLock { $0.append(error) }
+  func report(_ report: any SinkReport, then answer: @escaping @Sendable () -> Void) {
+    guard let report = report as? SinkErrorReport else { return answer() }
+    reports.withLock { $0.append(report.error) }
     try? store.add([reports.current.count], to: BuiltInStream.errors)
     answer()
   }

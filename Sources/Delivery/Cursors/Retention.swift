@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Platform
 import Store
 
@@ -12,12 +13,12 @@ struct Retention: Sendable {
   }
 
   let store: any Store
-  let control: any Control
+  let control: any EngineControl
   let log: Log
   private var reason: String?
   private var fault: FaultLog
 
-  init(store: any Store, control: any Control, log: Log) {
+  init(store: any Store, control: any EngineControl, log: Log) {
     (self.store, self.control, self.log, fault) = (store, control, log, FaultLog(log: log, subject: "state"))
   }
 

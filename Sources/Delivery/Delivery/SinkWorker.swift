@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Platform
 import Store
 
@@ -135,7 +136,8 @@ final class SinkWorker: Sendable {
       context.log.error(error.message, about: name)
     } else {
       let _: Bool = try waiter.answer { [error] answer in
-        context.control.report(error, sink: name) { answer(true) }
+        let report = SinkErrorReport(sink: name, error: error, parent: record["id"], each: record.object?["each"])
+        context.control.report(report) { answer(true) }
         return {}
       }
     }

@@ -1,41 +1,15 @@
-import CLinux
 import Configuration
-import Glibc
-import Platform
 
-/// The `socket` sink: the thread that serves its clients, as the rest of the program sees it.
+/// The `socket` sink.
 final class SocketSink: ListeningSink {
-  private let mailbox: Mailbox<SocketServer.Message>
-  private let thread: SystemThread
-  private let clients = Locked(0)
+  private let service: SocketService
 
   init(_ definition: SinkDefinition, path: String, mode: UInt32, context: SinkContext) throws {
-    let mailbox = try Mailbox<SocketServer.Message>()
-    let observation = context.store.observe { mailbox.post(.headMoved) }
-    let head = try context.store.head()
-    let file = try SocketFile(path, mode: mode)
-    let poller = epoll_create1(Int32(EPOLL_CLOEXEC))
-    guard poller >= 0 else {
-      let error = SystemError("watch \(path)")
-      file.remove()
-      throw error
-    }
-    self.mailbox = mailbox
-    thread = SystemThread(name: "socket") { [clients] in
-      let desk = SocketDesk(sink: definition.name, context: context, mailbox: mailbox)
-      SocketServer(file: file, poller: poller, desk: desk, names: Set(definition.from), head: head, count: clients)
-        .run()
-      close(poller)
-      withExtendedLifetime(observation) {}
-    }
+    let context = context.server(for: definition.name)
+    service = try SocketService(path: path, mode: mode, names: definition.from, context: context)
   }
 
-  var clientCount: Int { clients.current }
-
-  func update(from names: [String], in configuration: Configuration) { mailbox.post(.names(Set(names))) }
-
-  func stop() {
-    mailbox.post(.stop)
-    thread.join(atMost: .seconds(2))
-  }
+  var clientCount: Int { service.clientCount }
+  func update(from names: [String], in configuration: Configuration) { service.update(names: names) }
+  func stop() { service.stop() }
 }

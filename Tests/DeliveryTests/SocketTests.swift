@@ -147,7 +147,7 @@ struct SocketTests {
   }
 
   @Test func aChangedSinkTakesOverItsOwnPath() throws {
-    var changed = SinkDefinition(name: "bus", kind: .socket(path: bench.folder["bus"], mode: 0o660), from: ["a"])
+    var changed = bench.socket(mode: 0o660, from: ["a"])
     changed.fingerprint = Digest(of: "changed")
     try sinks.configure(Configuration([changed]))
     #expect(stat(path: bench.folder["bus"]).map { $0.st_mode & 0o777 } == 0o660)

@@ -37,7 +37,8 @@ package struct SinkErrorReport: SinkReport {
 
   /// A node with a later release may forward a kind that this one does not know. Its report must not be lost.
   private static var errorKind: RequestValueType<FetchError.Kind> {
-    RequestValueType("text", read: { $0.string.flatMap(FetchError.Kind.init) ?? .plugin }) { .string($0.rawValue) }
+    RequestValueType(
+      "text", read: { $0.string.flatMap(FetchError.Kind.init) ?? .plugin }, write: { .string($0.rawValue) })
   }
 }
 

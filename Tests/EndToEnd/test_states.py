@@ -5,7 +5,7 @@ import shutil
 import socket
 
 import pytest
-from harness import ROOT, Site
+from harness import ROOT, Reply, Service, Site, column
 
 
 @pytest.fixture
@@ -42,3 +42,51 @@ def test_a_consumer_resumes_in_the_journal_of_format_1(stored: Site) -> None:
         next(line for line in lines if line.get("op") == "subscribed")
         first = next(lines)
     assert (first["id"], first["change"], first["title"]) == ("3", "added", "Three")
+
+
+ORIGIN = "http://127.0.0.1:9"
+BLOG = """<rss version="2.0"><channel><title>Blog</title>
+  <item><guid>http://example.com/1</guid><title>One</title><pubDate>Mon, 05 Jan 2026 08:00:00 GMT</pubDate></item>
+  <item><link>https://example.com/2</link><title>Two</title></item>
+  <item><title>Three</title><description>Neither a guid nor a link</description></item>
+</channel></rss>"""
+
+
+def serve_what_was_seen(site: Site, service: Service) -> None:
+    """The feeds' addresses are part of the state, so the service stands in for them as a proxy."""
+    site.environment["http_proxy"] = service.url
+    service[f"{ORIGIN}/list"] = [{"id": id, "shelf": shelf} for id, shelf in [(1, "a"), (2, "b"), (3, "a")]]
+    service[f"{ORIGIN}/blog"] = Reply(BLOG, content_type="application/rss+xml")
+    service[f"{ORIGIN}/tickets?projectKey=PLATFORM&size=10"] = [{"id": "PLATFORM-1"}, {"id": 2, "in": "PLATFORM"}]
+    service[f"{ORIGIN}/all"] = [{"id": 1}, {"id": 2}]
+    service[f"{ORIGIN}/weather/Oslo"] = [{"id": "today"}]
+    service[f"{ORIGIN}/log?after=20"] = [{"id": 20, "level": 2}, {"id": 30, "level": 2}, {"id": 40, "level": 3}]
+    service[f"{ORIGIN}/hook"] = ""
+    for id in (2, 3):
+        service[f"{ORIGIN}/details/{id}"] = [{"id": f"d{id}"}]
+
+
+def test_all_that_waited_in_format_1_is_done_once_and_nothing_seen_comes_again(site: Site, service: Service) -> None:
+    shutil.copytree(ROOT / "Tests/EndToEnd/states/format-1-waiting", site.folder, dirs_exist_ok=True)
+    serve_what_was_seen(site, service)
+    records = site.once()
+    on = {name: [r for r in records if r["stream"] == name] for name in column(records, "stream")}
+    assert sorted(column(batch["data"]["items"], "id") for batch in on.pop("collected")) == [["1", "3"], ["2"]]
+    assert sorted(column(on.pop("debounced"), "id")) == ["2", "3"]
+    assert {name: column(found, "id") for name, found in on.items()} == {
+        "log": ["30", "40"],
+        "delayed": ["1", "2", "3"],
+        "throttled": ["3"],
+        "middle": ["30"],
+        "steady": ["40"],
+        "details": ["d2", "d3"],
+    }
+    archive = (site.folder / "out.ndjson").read_text().splitlines()
+    assert [json.loads(line)["id"] for line in archive] == ["10", "20", "30", "40"]
+    assert column(service.posted, "id") == ["10", "20", "30", "40"]
+    assert "8ce2cf5d2ac9c58ada42cd6420a6a57c" in [headers["Idempotency-Key"] for headers in service.headers]
+    assert "Bearer stored-access-token" in [headers["Authorization"] for headers in service.headers]
+
+    service[f"{ORIGIN}/log?after=40"] = []
+    site.configure((site.folder / "plugins.yaml").read_text().replace("unset: null", "unset: now"))
+    assert [(r["stream"], r["id"]) for r in site.once()] == [("waiting", "1"), ("waiting", "2"), ("waiting", "3")]

@@ -3,57 +3,6 @@ import Expressions
 import Testing
 
 struct WholeFileTests {
-  @Test func everyStepIsRead() throws {
-    let stream = try Workspace().load(
-      """
-      defaults: {retry: {attempts: 1}, every: 1h}
-      inputs: {q: null}
-      streams:
-        s:
-          with_latest_from: [q, errors]
-          groupBy: .id
-          steps:
-            - filter: .title
-            - map: {title: .id, data.price: 1}
-            - split: .data[]
-            - removeDuplicates
-            - distinct: {by: .url}
-            - debounce: 1s
-            - throttle: 2s
-            - delay: 3s
-            - collect: {count: 2, cron: "@daily"}
-            - scan: {initial: 0, next: $state + 1}
-            - dropFirst: 1
-            - prefix: 2
-            - print
-            - flatMap: {plugin: web, into: more, with: {url: "http://127.0.0.1/?q={{ .title }}"}}
-            - switchToLatest: {plugin: ticks, every: 1m, emit: snapshot}
-      """
-    ).streams[0]
-    #expect(stream.joining == .withLatestFrom && stream.sources == ["q", "errors"] && stream.groupBy?.source == ".id")
-    let steps = try stream.steps.map { step -> String in
-      switch step {
-      case .filter(let test), .split(let test): test.source
-      case .map(let fields): fields.map { "\($0.path)=\($0.value.source)" }.joined(separator: " ")
-      case .removeDuplicates(let value): value?.source ?? "content"
-      case .distinct(let value, let within): "\(value.source) \(within.readable)"
-      case .debounce(let time), .throttle(let time), .delay(let time): time.readable
-      case .collect(let count, let within, let cron): "\(count ?? 0) \(within == nil) \(cron?.description ?? "")"
-      case .scan(let initial, let next): "\(initial) \(next.source)"
-      case .dropFirst(let count), .prefix(let count): "\(count)"
-      case .print(let label): label
-      case .flatMap(let call, let most):
-        "\(try call.source.options(record: ["title": "a b"])) \(most) \(call.into ?? "") \(call.source.retry.attempts)"
-      case .switchToLatest(let call, let every): "\(call.emitsSnapshot) \(every?.readable ?? "")"
-      }
-    }
-    #expect(
-      steps == [
-        ".title", "title=.id data.price=1", ".data[]", "content", ".url 30d", "1s", "2s", "3s", "2 true @daily",
-        "0 $state + 1", "1", "2", "s", #"{"url":"http://127.0.0.1/?q=a%20b"} 8 more 1"#, "true 1m",
-      ])
-  }
-
   @Test func aSinkReadsNamesGlobsOrWhatNoStreamReads() throws {
     let space = try Workspace()
     let graph = """

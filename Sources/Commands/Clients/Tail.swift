@@ -1,6 +1,7 @@
 import Configuration
 import Delivery
 import Platform
+import Printing
 
 extension Command {
   static let tail = Command(

@@ -11,6 +11,19 @@ extension Bytes {
     withUnsafeBytes { UnsafeRawBufferPointer(rebasing: $0[start...]).firstIndex(ofRun: wanted) }.map { $0 + start }
   }
 
+  /// The bytes with every occurrence of a text replaced.
+  package func replacing(_ text: String, by replacement: String) -> Bytes {
+    let run = Bytes(text.utf8)
+    var result = Bytes()
+    var start = 0
+    while let found = firstIndex(ofRun: run, from: start) {
+      result += self[start..<found]
+      result += replacement.utf8
+      start = found + run.count
+    }
+    return start == 0 ? self : result + self[start...]
+  }
+
   /// Appends a number in as few bytes as it needs (zigzag LEB128). `ByteReader` reads it back.
   package mutating func append(number: Int) {
     var rest = UInt(bitPattern: (number << 1) ^ (number >> 63))

@@ -45,7 +45,7 @@ struct Trial {
       if feed.name == name && feed.emit != .snapshot { feed.emit = .changes([.added]) }
       return feed
     }
-    configuration.sinks = [SinkDefinition(name: "try", kind: .stdout(.automatic), from: [name])]
+    configuration.sinks = [SinkDefinition(name: "try", from: [name])]
   }
 
   func run() throws(Exit) {

@@ -93,17 +93,3 @@ struct Spellings: Sendable {
     return (Int(truncatingIfNeeded: hash >> 6), 1 &<< (hash & 63))
   }
 }
-
-extension Bytes {
-  func replacing(_ text: String, by replacement: String) -> Bytes {
-    let run = Bytes(text.utf8)
-    var result = Bytes()
-    var start = 0
-    while let found = firstIndex(ofRun: run, from: start) {
-      result += self[start..<found]
-      result += replacement.utf8
-      start = found + run.count
-    }
-    return start == 0 ? self : result + self[start...]
-  }
-}

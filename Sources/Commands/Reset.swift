@@ -23,7 +23,7 @@ extension Command {
       guard try (store as? any SharedStore)?.nodes().isEmpty != false else {
         throw StoreError(.inUse, "nodes are running on this state; stop them first")
       }
-      try Engine.reset(name, in: store, now: Instant.now)
+      for view in try store.withReplayCopies() { try Engine.reset(name, in: view, now: Instant.now) }
     } catch {
       throw .failure(Secrets(configuration.secrets).masked(error.description))
     }

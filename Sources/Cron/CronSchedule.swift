@@ -34,17 +34,33 @@ package struct CronSchedule: Equatable, Sendable, CustomStringConvertible {
     guard firstReading(from: 0) != nil else { throw .neverFires(written) }
   }
 
-  /// The first turn later than `instant`; nil outside the years 1 to 9999.
+  /// Whether the minute or the hour starts with `*`. As in Vixie cron, such a schedule names no fixed time of day, so
+  /// it simply follows the clocks when they change.
+  package var hasWildcardTime: Bool { minutes.startsWithStar || hours.startsWithStar }
+
+  /// The first turn later than `instant`, or nil outside the years 1 to 9999.
   ///
-  /// A time that a clock change skips comes right after the change, and one that it repeats only the first time.
+  /// A time that a clock change skips comes right after the change. A time that a clock change repeats comes only the
+  /// first time, unless the schedule `hasWildcardTime`.
   package func next(after instant: Instant) -> Instant? {
     let moment = instant.unixSeconds
     guard CivilTime(unixSeconds: moment).isValid else { return nil }
-    var reading = zone.reading(at: moment)
-    reading -= CivilTime(unixSeconds: reading).second
+    var turn = firstTurn(afterReading: zone.reading(at: moment), laterThan: moment, at: zone.firstMoment)
+    if hasWildcardTime {
+      // If the clocks are about to go back, the repeated readings come before the present one.
+      let reading = min(zone.reading(at: moment), zone.reading(at: moment + 86_400) - 86_400)
+      let repeated = firstTurn(afterReading: reading, laterThan: moment, at: zone.lastMoment)
+      turn = [turn, repeated].compactMap { $0 }.min()
+    }
+    return turn.map(Instant.init(unixSeconds:))
+  }
+
+  /// - Parameter momentOfReading: says when the clocks show a reading.
+  private func firstTurn(afterReading start: Int, laterThan moment: Int, at momentOfReading: (Int) -> Int) -> Int? {
+    var reading = start - CivilTime(unixSeconds: start).second
     while let match = firstReading(from: reading + 60) {
-      let turn = zone.firstMoment(of: match)
-      if turn > moment { return Instant(unixSeconds: turn) }
+      let turn = momentOfReading(match)
+      if turn > moment { return turn }
       reading = match
     }
     return nil

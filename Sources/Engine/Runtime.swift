@@ -9,12 +9,12 @@ package struct Runtime: Sendable {
   package var engine: any Scheduler
   /// Runs commits, which wait for the disk.
   package var writer: any Scheduler
-  /// Run plugins: parsing, mapping and hashing. There is at least one.
-  package var workers: [any Scheduler]
+  /// Gives the scheduler on which one poll parses, maps and hashes. `name` is that of the feed or stream.
+  package var makeWorker: @Sendable (_ name: String) -> any Scheduler
   package var log: Log
   /// Where plugins keep files.
   package var cacheFolder = "."
-  /// Replies come from a recording, so budgets do not apply.
+  /// Replies come from a recording, so budgets do not apply, and the state of live runs is left as it is.
   package var isReplay = false
   /// This node's name, where several share the store.
   package var node: String?
@@ -22,25 +22,31 @@ package struct Runtime: Sendable {
   package var heartbeats: (any Scheduler)?
   /// Seeds jitter.
   package var seed = UInt64.random(in: 0 ... .max)
-  /// Hears of polls, on the engine's scheduler.
+  /// Is told when polls begin and end, on the engine's scheduler.
   package var observer: (@Sendable (PollNotice) -> Void)?
 
   package init(
     store: any Store, transport: any HTTPTransport, engine: any Scheduler, writer: any Scheduler,
-    workers: [any Scheduler], log: Log
+    makeWorker: @escaping @Sendable (_ name: String) -> any Scheduler, log: Log
   ) {
-    (self.store, self.transport, self.log) = (store, transport, log)
-    (self.engine, self.writer, self.workers) = (engine, writer, workers)
+    self.store = store
+    self.transport = transport
+    self.engine = engine
+    self.writer = writer
+    self.makeWorker = makeWorker
+    self.log = log
   }
 
   /// Everything on one scheduler, as for the virtual clock.
   package init(store: any Store, transport: any HTTPTransport, scheduler: any Scheduler, log: Log) {
-    self.init(store: store, transport: transport, engine: scheduler, writer: scheduler, workers: [scheduler], log: log)
+    self.init(
+      store: store, transport: transport, engine: scheduler, writer: scheduler, makeWorker: { _ in scheduler }, log: log
+    )
     seed = 0
   }
 }
 
-/// What an observer hears of a feed's polls.
+/// What an observer is told about a feed's polls.
 package enum PollNotice: Sendable {
   case began(feed: String, at: Instant)
   case ended(feed: String, requests: Int, records: Int, failure: FetchError?)

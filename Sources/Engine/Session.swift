@@ -4,209 +4,178 @@ import Platform
 import Store
 import Streams
 
-/// All that the engine holds in memory. After a failed commit it is dropped and made anew, as after a crash.
+/// What a session needs from its owner.
+protocol SessionDelegate: AnyObject {
+  /// The leases that a commit must hold. There are none on a single machine.
+  var leases: [Lease] { get }
+  /// Whether those leases are certain to be valid. No poll or call starts otherwise.
+  var holdsLeases: Bool { get }
+
+  func sessionDidCommit()
+  /// The store has failed. The delegate must abandon the session.
+  func sessionDidFail(_ error: StoreError)
+  /// The single round of `run --once` has nothing left to do.
+  func sessionDidFinishRound()
+}
+
+/// All that the engine holds in memory. It connects the parts, and decides the order of their work within an event.
 ///
-/// Everything happens in an `event`, whose effects commit together.
-final class Session: StreamHost {
-  /// The longest sleep. A step of the wall clock is noticed within this time.
-  private static let longestSleep = Duration.seconds(15)
-  private static let deadlinesAnEvent = 1000
+/// When the store fails, the session is dropped and a new one is made from the stored state, as after a crash.
+final class Session {
+  private static let mostDeadlinesAnEvent = 1000
 
   let runtime: Runtime
-  let gate: Gate
-  let bufferedStore: BufferedStore
-  let isOnce: Bool
-  private(set) var configuration = Configuration()
+  let events: EventRunner
+  let backpressure: Backpressure
+  let polls: PollRunner
+  private(set) lazy var router = RecordRouter(
+    graph: StreamGraph(host: self), bufferedStore: events.bufferedStore, secrets: log.secrets)
+  private(set) lazy var errors = ErrorReporter(events: events, router: router, log: log, isOnce: isOnce)
+  private(set) lazy var inputs = Inputs(events: events, router: router, secrets: log.secrets)
+  private(set) lazy var feeds = Feeds(polls: polls, router: router, errors: errors, runtime: runtime, isOnce: isOnce)
+  private lazy var wakeTimer = WakeTimer(events: events) { [unowned self] in fireWhatIsDue() }
+
+  /// Whether the configuration has been reloaded since the program started.
+  var hasReloaded = false
+  /// The part of the work that is this node's.
   private(set) var share = Share.all
-  /// The time of the event at hand.
-  private(set) var now: Instant
-  private(set) var isOpen = true
-  private(set) var isStopping = false
-  /// Why polling is paused from outside.
-  var pause: String?
+  private weak var delegate: (any SessionDelegate)?
+  /// Whether this is the single round of `run --once`.
+  private let isOnce: Bool
+  private var isWaitingForEndOfRound: Bool
 
-  private(set) lazy var feeds = Feeds(in: self)
-  private(set) lazy var graph = StreamGraph(host: self)
-  private(set) lazy var committer = Committer(in: self)
-  private(set) lazy var errors = ErrorReporter(in: self)
-  var intake = LargeReplyQueue()
-  var inputs: Inputs { Inputs(session: self) }
-
-  /// Hears that the store has failed, and must abandon the session.
-  var onFailure: ((StoreError) -> Void)?
-  var onCommit: (() -> Void)?
-  /// The leases that a commit must hold.
-  var fence: () -> [Lease] = { [] }
-  /// Whether the leases are known to hold. No poll or call starts otherwise.
-  var isLeased: () -> Bool = { true }
-  /// The names that sinks of other nodes read.
-  var journaledForOthers: Set<String> = []
-  /// For `run --once`: hears, once, that nothing is left to do.
-  var onIdle: (() -> Void)?
-
-  /// The names that some sink reads; only their records are journaled.
-  private var journaled: Set<String> = []
-  private var waitingForRoom = Deque<() -> Void>()
-  private var lackedRoom = false
-  private var alarm: (time: Instant, alarm: Alarm)?
-  /// The wall clock less the uptime, which changes only when the clock is stepped.
-  private var bootTime: Instant
-  private var nextWorker = 0
-  private var isInEvent = false
-
-  init(runtime: Runtime, gate: Gate, isOnce: Bool) {
-    (self.runtime, self.gate, self.isOnce) = (runtime, gate, isOnce)
-    bufferedStore = BufferedStore(store: runtime.store)
-    now = runtime.engine.now
-    bootTime = now - runtime.engine.uptime
+  init(runtime: Runtime, gate: Gate, isOnce: Bool, delegate: any SessionDelegate) {
+    self.runtime = runtime
+    self.isOnce = isOnce
+    self.delegate = delegate
+    isWaitingForEndOfRound = isOnce
+    events = EventRunner(runtime: runtime)
+    backpressure = Backpressure(events: events, gate: gate) { [weak delegate] in delegate?.holdsLeases ?? false }
+    polls = PollRunner(events: events, gate: gate, backpressure: backpressure, runtime: runtime)
+    events.delegate = self
+    events.committer.waitsForDiskSpace = !isOnce
   }
 
-  var log: Log { runtime.log }
-  var hasRoom: Bool { committer.hasRoom && pause == nil && !isStopping && isLeased() }
+  var graph: StreamGraph { router.graph }
 
-  func configure(_ configuration: Configuration, share: Share) {
-    event {
-      (self.configuration, self.share) = (configuration, share)
-      journaled = Set(configuration.sinks.flatMap(\.from))
-      graph.configure(configuration.streams, inputs: Set(configuration.inputs.map(\.name)), isMine: share.owns(name:))
-      inputs.start()
-      feeds.configure(configuration, share: share)
-      // A single round may end before any alarm, but must not leave out what was due when it began.
-      if isOnce { graph.fireDeadlines(limit: Self.deadlinesAnEvent) }
-    }
-  }
-
-  // MARK: Events
-
-  /// Runs `body` and all that follows from it, then commits.
-  func event(_ body: () -> Void) {
-    guard isOpen else { return }
-    guard !isInEvent else { return body() }
-    isInEvent = true
-    now = runtime.engine.now
-    body()
-    guard isOpen else { return }
-    resumeWork()
-    errors.publishWaiting()
-    isInEvent = false
-    if let failure = bufferedStore.failure { return fail(failure) }
-    committer.commitSoon()
-    setAlarm()
-    if onIdle != nil { finishIfIdle() }
-  }
-
-  /// Runs `body` as an event after a delay, unless the session has closed.
-  func after(_ delay: Duration, _ body: @escaping () -> Void) {
-    runtime.engine.after(delay) { [weak self] in self?.event(body) }
-  }
-
-  func whenThereIsRoom(_ action: @escaping () -> Void) { waitingForRoom.append(action) }
-
-  func startPoll(_ order: PollJob, read: @escaping (Poll, [PollEvent]) -> Void) -> Poll {
-    nextWorker = (nextWorker + 1) % runtime.workers.count
-    return Poll(order, on: runtime.workers[nextWorker], in: self, read: read)
-  }
-
-  private func resumeWork() {
-    if committer.hasRoom { intake.handOver() }
-    gate.isPaused = intake.isFull && !isStopping
-    while hasRoom, let action = waitingForRoom.popFirst() { action() }
-    if hasRoom && lackedRoom { graph.resumeCalls() }
-    feeds.startDue()
-    lackedRoom = !hasRoom
-  }
-
-  // MARK: Records
-
-  /// Takes a record of a feed, an input, `errors` or `health` to the journal and through the streams.
-  func publish(_ record: Record, from name: String) {
-    if isJournaled(name) { bufferedStore.append(stream: name, body: record.journalBody) }
-    graph.send(record, from: name)
-  }
-
-  func emit(_ record: Record, on stream: String) {
-    errors.noteSuccess(of: stream)
-    guard isJournaled(stream) else { return }
-    bufferedStore.append(stream: stream, body: record.masked(by: log.secrets).journalBody)
-  }
-
-  func report(_ error: FetchError, stream: String, record: Record) { errors.report(error, of: stream, costing: record) }
-
-  private func isJournaled(_ name: String) -> Bool { journaled.contains(name) || journaledForOthers.contains(name) }
-
-  // MARK: Time
-
-  private func setAlarm() {
-    let deadline = committer.hasRoom ? graph.nextDeadline : nil
-    guard !isStopping, let next = [feeds.nextTime, deadline].compactMap({ $0 }).min() else { return }
-    guard next < alarm?.time ?? .distantFuture else { return }
-    alarm?.alarm.cancel()
-    let delay = min(max(next - now, .zero), Self.longestSleep)
-    alarm = (now + delay, runtime.engine.after(delay) { [weak self] in self?.wake() })
-  }
-
-  private func wake() {
-    alarm = nil
-    event {
-      let boot = now - runtime.engine.uptime
-      if bootTime - boot > .seconds(2) { feeds.clockStepped(back: bootTime - boot) }
-      bootTime = boot
-      guard !isStopping else { return }
-      feeds.fireDue()
-      if committer.hasRoom { graph.fireDeadlines(limit: Self.deadlinesAnEvent) }
-    }
-  }
-
-  // MARK: Ending
-
+  /// Whether any poll or call is under way or queued.
   var isWorking: Bool { feeds.pollsUnderWay > 0 || graph.isCalling || feeds.hasQueue }
 
-  private func finishIfIdle() {
-    guard committer.hasRoom else { return }
-    guard !isWorking || pause != nil, let finish = onIdle.take() else { return }
-    var hasFired = false
-    event { hasFired = pause == nil && graph.flushDeadlines(limit: Self.deadlinesAnEvent) }
-    guard hasFired else { return finish() }
-    onIdle = finish
-    after(.zero) {}
+  func configure(_ configuration: Configuration, share: Share) {
+    events.run {
+      self.share = share
+      events.committer.fitCommits(toStateOf: configuration.state.maxSize)
+      polls.limits = configuration.limits
+      polls.configuredSecrets = Secrets(configuration.secrets)
+      router.namesReadHere = Set(configuration.sinks.flatMap(\.from))
+      graph.configure(configuration.streams, inputs: Set(configuration.inputs.map(\.name)), isMine: share.owns(name:))
+      inputs.configure(configuration, share: share)
+      feeds.configure(configuration, share: share)
+      // A single round may end before the timer first wakes, but must still fire the deadlines that are overdue.
+      if isOnce { graph.fireDeadlines(limit: Self.mostDeadlinesAnEvent) }
+    }
   }
 
-  /// Cancels all work, and calls back when what has happened is stored, or cannot be.
+  /// Delays the polls and calls that earlier sessions have lost repeatedly. It must be called before `configure`.
+  func delay(_ lostWork: LostWork) {
+    feeds.lostWork = lostWork
+    guard let delay = lostWork.delay(of: .calls, at: events.scheduler.uptime) else { return }
+    backpressure.areCallsDelayed = true
+    events.after(delay) { [backpressure] in backpressure.areCallsDelayed = false }
+  }
+
+  /// Notes the polls and calls whose results are not stored, and which the next session will therefore repeat.
+  func noteUnstoredWork(in lostWork: inout LostWork) {
+    let uptime = events.scheduler.uptime
+    for instance in feeds.instancesWithUnstoredPolls { lostWork.noteLoss(ofPoll: instance, at: uptime) }
+    guard let batch = polls.batchOfLastCall else { return }
+    if graph.isCalling || batch > events.committer.lastStoredBatch { lostWork.noteLossOfCalls(at: uptime) }
+  }
+
+  /// Cancels all work, and calls back once the events so far are stored, or cannot be.
   func stop(then done: @escaping () -> Void) {
-    isStopping = true
-    event(cancelWork)
-    if let stall = committer.stall { fail(stall) }
-    guard isOpen else { return done() }
-    committer.whenStored { [self] _ in
+    events.committer.waitsForDiskSpace = false
+    events.run(cancelWork)
+    if let stall = events.committer.stall { storeDidFail(stall) }
+    guard events.isOpen else { return done() }
+    events.whenStored { [self] _ in
       close()
       done()
     }
   }
 
-  func fail(_ error: StoreError) { onFailure?(error) }
-
-  /// Drops all that is not stored.
+  /// Cancels all work, and drops what is not stored.
   func abandon(because error: StoreError) {
     close()
-    committer.abandon(because: error)
-    // Callers further up the stack hold the session unowned.
-    runtime.engine.soon { withExtendedLifetime(self) {} }
+    events.committer.abandon(because: error)
+    // Callers further up the stack hold unowned references to the session.
+    events.scheduler.soon { withExtendedLifetime(self) {} }
+  }
+
+  private func fireWhatIsDue() {
+    guard !backpressure.isStopping else { return }
+    feeds.fireDue()
+    if events.committer.hasRoom { graph.fireDeadlines(limit: Self.mostDeadlinesAnEvent) }
+  }
+
+  /// When no poll or call is left, fires the remaining deadlines early. When none of those is left, the round is over.
+  private func finishRoundIfIdle() {
+    let isPaused = backpressure.pause?.stopsCalls == true
+    let isBusy = backpressure.pause == nil ? isWorking : !isPaused && graph.isCalling
+    guard events.committer.hasRoom, !isBusy else { return }
+    isWaitingForEndOfRound = false
+    var hasFired = false
+    events.run { hasFired = !isPaused && graph.flushDeadlines(limit: Self.mostDeadlinesAnEvent) }
+    if hasFired {
+      isWaitingForEndOfRound = true
+      events.after(.zero) {}
+    } else {
+      delegate?.sessionDidFinishRound()
+    }
   }
 
   private func cancelWork() {
-    // Or each request that is closed would let one that waits leave, and spend quota for nothing.
-    gate.isPaused = true
-    feeds.close()
-    graph.cancel()
-    intake = LargeReplyQueue()
-    gate.isPaused = false
+    backpressure.stop {
+      feeds.close()
+      graph.cancel()
+    }
+    wakeTimer.cancel()
   }
 
   private func close() {
-    guard isOpen else { return }
-    isOpen = false
+    guard events.isOpen else { return }
+    events.close()
     cancelWork()
-    alarm.take()?.alarm.cancel()
-    (onFailure, onCommit, onIdle, waitingForRoom) = (nil, nil, nil, Deque())
+    delegate = nil
   }
+}
+
+extension Session: EventDelegate {
+  var leases: [Lease] { delegate?.leases ?? [] }
+
+  func clockDidStep(by step: Duration) {
+    wakeTimer.cancel()
+    feeds.clockDidStep(by: step)
+  }
+
+  func eventWillEnd() {
+    backpressure.resume { mayResumeCalls in
+      if mayResumeCalls { graph.resumeCalls() }
+      feeds.startDue()
+    }
+    errors.publishQueued()
+  }
+
+  func eventDidEnd() {
+    let deadline = events.committer.hasRoom ? graph.nextDeadline : nil
+    if !backpressure.isStopping {
+      if let time = feeds.nextTime { wakeTimer.wake(by: time) }
+      if let deadline { wakeTimer.wake(by: deadline) }
+    }
+    if isWaitingForEndOfRound { finishRoundIfIdle() }
+  }
+
+  func didCommit() { delegate?.sessionDidCommit() }
+
+  func storeDidFail(_ error: StoreError) { delegate?.sessionDidFail(error) }
 }

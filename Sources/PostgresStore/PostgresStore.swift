@@ -13,6 +13,7 @@ package final class PostgresStore: SharedStore {
   let node = Int.random(in: 1 ... .max)
   let leaseTime: Duration
   let hasJoined = Locked(false)
+  private let committedBytes = Locked(0)
 
   /// Connects, and makes the tables if need be.
   package init(url: String, leaseTime: Duration = Cluster.leaseTime) throws(StoreError) {
@@ -56,7 +57,8 @@ package final class PostgresStore: SharedStore {
     }
     var runs = RunColumns()
     var seq = 0
-    for run in try JournalChunk.pack(batch.entries) {
+    let chunks = try JournalChunk.pack(batch.entries)
+    for run in chunks {
       seq += run.count
       runs.append(run, through: seq, time: batch.time)
     }
@@ -71,8 +73,11 @@ package final class PostgresStore: SharedStore {
       for: .writing,
       "SELECT scheduler_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)",
       heading + rows.parameters + runs.parameters, patience: .toStore(rows.size + runs.size) + clearing)
+    committedBytes.withLock { $0 += batch.storedSize(with: chunks) }
     if seq > 0 { listener.head.notify() }
   }
+
+  package var bytesCommitted: Int { committedBytes.current }
 
   package func update(_ owner: Owner, key: Bytes, _ change: (Row?) -> Row?) throws(StoreError) {
     // A row that does not exist yet cannot be locked, so a lock stands for its key.

@@ -25,6 +25,9 @@ package struct RowChanges: Sendable, Sequence, ExpressibleByDictionaryLiteral {
   package var isEmpty: Bool { rows.isEmpty }
   package var underestimatedCount: Int { count }
 
+  /// Roughly the bytes that the changes take in a store.
+  package var size: Int { rows.reduce(0) { $0 + 32 + $1.key.bytes.count + ($1.value?.value.count ?? 0) } }
+
   /// Nil where the key is not changed.
   package subscript(key: Bytes) -> Row?? {
     get { rows[Hashed(bytes: key)] }

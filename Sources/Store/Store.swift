@@ -13,6 +13,9 @@ package protocol Store: AnyObject, Sendable {
   /// Stores all of the batch or none of it, and syncs. Its entries get the next `seq`s, in order.
   func commit(_ batch: Batch) throws(StoreError)
 
+  /// Roughly how many bytes of rows and entries this instance has committed. Reading it never blocks.
+  var bytesCommitted: Int { get }
+
   /// Replaces one row by what `change` makes of it (nil removes it), atomically among threads and nodes, and syncs.
   func update(_ owner: Owner, key: Bytes, _ change: (Row?) -> Row?) throws(StoreError)
 
@@ -30,7 +33,7 @@ package protocol Store: AnyObject, Sendable {
 
   /// Drops the oldest entries while they were committed before `time` or the store is larger than `maxBytes`,
   /// but none after `floor` and never a stream's newest. Also sweeps rows that expired by `now`.
-  /// Entries go a run at a time, so a few that were committed together with one after `floor` may stay.
+  /// Entries are dropped a chunk at a time, so a few that were committed together with one after `floor` may stay.
   /// - Returns: the bytes that the store takes afterwards.
   @discardableResult
   func trim(before time: Int, maxBytes: Int, floor: Int, now: Int) throws(StoreError) -> Int
@@ -42,14 +45,17 @@ package protocol Store: AnyObject, Sendable {
   func close()
 }
 
-/// Whose rows these are. Both numbers are hashes that the caller makes.
+/// Identifies one table of rows. Both numbers are hashes that the caller makes.
 package struct Owner: Hashable, Sendable {
   /// A feed, stream, input, sink or budget.
   package let subject: UInt64
   /// One table of that subject: the seen ids of a `forEach` value, a step's queue.
   package let part: UInt64
 
-  package init(subject: UInt64, part: UInt64) { (self.subject, self.part) = (subject, part) }
+  package init(subject: UInt64, part: UInt64) {
+    self.subject = subject
+    self.part = part
+  }
 }
 
 package struct Row: Equatable, Sendable {
@@ -57,7 +63,10 @@ package struct Row: Equatable, Sendable {
   /// When the row may be swept; nil keeps it.
   package var expires: Int?
 
-  package init(_ value: Bytes, expires: Int? = nil) { (self.value, self.expires) = (value, expires) }
+  package init(_ value: Bytes, expires: Int? = nil) {
+    self.value = value
+    self.expires = expires
+  }
 }
 
 /// What one transaction holds. Subjects and owners are cleared first, then the rows are written.
@@ -78,7 +87,10 @@ package struct Lease: Hashable, Sendable {
   package let bucket: Int
   package let epoch: Int
 
-  package init(bucket: Int, epoch: Int) { (self.bucket, self.epoch) = (bucket, epoch) }
+  package init(bucket: Int, epoch: Int) {
+    self.bucket = bucket
+    self.epoch = epoch
+  }
 }
 
 package struct JournalEntry: Equatable, Sendable {
@@ -90,7 +102,10 @@ package struct JournalEntry: Equatable, Sendable {
   package let body: ArraySlice<UInt8>
 
   package init(seq: Int, stream: String, time: Int, body: ArraySlice<UInt8>) {
-    (self.seq, self.stream, self.time, self.body) = (seq, stream, time, body)
+    self.seq = seq
+    self.stream = stream
+    self.time = time
+    self.body = body
   }
 }
 
@@ -102,7 +117,9 @@ package struct JournalSlice: Sendable {
   package var trimmedThrough: Int
 
   package init(entries: [JournalEntry], through: Int, trimmedThrough: Int) {
-    (self.entries, self.through, self.trimmedThrough) = (entries, through, trimmedThrough)
+    self.entries = entries
+    self.through = through
+    self.trimmedThrough = trimmedThrough
   }
 }
 
@@ -125,5 +142,8 @@ package struct StoreError: Error, Equatable, CustomStringConvertible {
   /// What happened, where, and what to do about it.
   package let description: String
 
-  package init(_ kind: Kind, _ description: String) { (self.kind, self.description) = (kind, description) }
+  package init(_ kind: Kind, _ description: String) {
+    self.kind = kind
+    self.description = description
+  }
 }

@@ -63,8 +63,14 @@ struct CronScheduleTests {
     }
   }
 
-  @Test func aWildcardHourRunsOnlyTheFirstTimeToo() throws {
-    let found = try turns("*/30 * * * *", in: "Europe/Madrid", after: "2026-10-24 23:45", count: 6)
-    #expect(found.map { $0.suffix(5) } == ["00:00", "00:30", "02:00", "02:30", "03:00", "03:30"])
+  @Test(arguments: [
+    ("*/30 * * * *", ["00:00", "00:30", "01:00", "01:30", "02:00"]),
+    ("15 * * * *", ["00:15", "01:15", "02:15"]),
+    ("*/30 2 * * *", ["00:00", "00:30", "01:00", "01:30", "01:00"]),
+    ("15 0-23 * * *", ["00:15", "02:15"]),
+  ])
+  func aWildcardTimeGoesOnThroughTheRepeatedHour(text: String, expected: [String]) throws {
+    let found = try turns(text, in: "Europe/Madrid", after: "2026-10-24 23:45", count: expected.count)
+    #expect(found.map { String($0.suffix(5)) } == expected)
   }
 }

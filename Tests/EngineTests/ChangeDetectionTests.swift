@@ -72,10 +72,18 @@ import Testing
     #expect(try (rig.once() + rig.once()).column("id") == ["3"])
   }
 
-  @Test func aNewFaultWithoutAnIDRemovesNothingButOneThatStaysBlocksNoRemoval() throws {
+  @Test func nothingIsRemovedWhileAnItemWithoutAnIDMayHideIt() throws {
     let rig = try Rig(with: "fields: {id: .id + 0}", keys: "emit: removed")
-    rig.service.inTurn(bodies: items(1, 2, 3, 4), [["id": 1], ["id": "x"]], [["id": 1], ["id": 2], ["id": "x"]])
-    #expect(try (0..<3).map { _ in try rig.once().column("id") } == [[], [], ["3", "4"]])
+    let unreadable: JSON = [["id": 1], ["id": "x"]]
+    rig.service.inTurn(bodies: items(1, 2, 3, 4), unreadable, [["id": 1], ["id": 2], ["id": "x"]], items(1, 2, 3))
+    #expect(try (0..<4).map { _ in try rig.once().column("id") } == [[], [], [], ["4"]])
+    #expect(rig.logged.current.contains { $0.contains("no item is reported as removed") })
+  }
+
+  @Test func anItemThatNeverHadAnIDBlocksNoRemoval() throws {
+    let rig = try Rig(with: "fields: {id: .id + 0}", keys: "emit: removed")
+    rig.service.inTurn(bodies: [["id": 1], ["id": 2], ["id": "x"]], [["id": 1], ["id": "x"]])
+    #expect(try (rig.once() + rig.once()).column("id") == ["2"])
   }
 
   @Test func editingWatchReplaysNothingAndMissesNothing() throws {

@@ -17,6 +17,7 @@ extension ForwardingStore {
     try inner.update(owner, key: key, change)
   }
   package func commit(_ batch: Batch) throws(StoreError) { try inner.commit(batch) }
+  package var bytesCommitted: Int { inner.bytesCommitted }
   package func head() throws(StoreError) -> Int { try inner.head() }
   package func read(after seq: Int, streams: Set<String>?, maxBytes: Int) throws(StoreError) -> JournalSlice {
     try inner.read(after: seq, streams: streams, maxBytes: maxBytes)

@@ -7,20 +7,22 @@ import Store
 import Transport
 
 extension Runtime {
-  /// A runtime on real threads and the real clock, with a worker for each processor.
+  /// A runtime on real threads and the real clock, with a worker thread for each processor.
   init(threadsOn store: any Store, transport: any HTTPTransport, for configuration: Configuration, log: Log) {
     let processors = min(max(sysconf(Int32(_SC_NPROCESSORS_ONLN)), 1), 8)
+    let workers = WorkerPool(size: processors)
     self.init(
       store: store, transport: transport, engine: ThreadScheduler(name: "engine"),
       writer: ThreadScheduler(name: "writer"),
-      workers: (1...processors).map { ThreadScheduler(name: "worker \($0)") }, log: log)
+      makeWorker: workers.makeWorker, log: log)
     let folder =
       if case .folder(let path) = configuration.state.location { path } else {
         Path.join(configuration.folder, ".scheduler")
       }
     cacheFolder = Path.join(folder, "cache")
     if store is any SharedStore {
-      (node, heartbeats) = (Self.nodeName(for: configuration), ThreadScheduler(name: "heartbeat"))
+      node = Self.nodeName(for: configuration)
+      heartbeats = ThreadScheduler(name: "heartbeat")
     }
   }
 
@@ -35,7 +37,7 @@ extension Runtime {
       ?? CurlTransport()
   }
 
-  /// The same after a restart, so that the node's file sinks go on where they were.
+  /// A name that stays the same after a restart, so that the node's file sinks go on where they were.
   static func nodeName(for configuration: Configuration) -> String {
     var name = [CChar](repeating: 0, count: 256)
     gethostname(&name, name.count - 1)

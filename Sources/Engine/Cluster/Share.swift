@@ -12,20 +12,24 @@ struct Share {
   /// All the work, as on a single machine.
   static let all = Share()
 
+  /// The buckets that this node holds, or nil for all.
   private var held: Set<Int>?
-  /// For each name that is joined to others, the name that stands for them all.
+  /// For each name that shares a unit with others, the name by which that unit is hashed.
   private var units: [String: String] = [:]
 
   private init() {}
 
-  init(of configuration: Configuration, buckets: Set<Int>) { (held, units) = (buckets, Self.units(of: configuration)) }
+  init(of configuration: Configuration, buckets: Set<Int>) {
+    held = buckets
+    units = Self.units(of: configuration)
+  }
 
   /// Whether this node runs a stream or an input.
   func owns(name: String) -> Bool { held?.contains(bucket(name: name)) ?? true }
 
   func owns(feed: String, each: Digest) -> Bool { held?.contains(bucket(feed: feed, each: each)) ?? true }
 
-  /// What each node holds. How another configuration's feeds fall into buckets is not known.
+  /// What each node holds. The number of feeds is unknown for a node that runs another configuration.
   static func status(of nodes: [ClusterNode], _ configuration: Configuration) -> JSON {
     let share = Share(of: configuration, buckets: [])
     var feeds: [Int: Int] = [:]
@@ -52,7 +56,7 @@ struct Share {
 
   private static func units(of configuration: Configuration) -> [String: String] {
     var sources = Dictionary(configuration.streams.map { ($0.name, $0.sources) }) { first, _ in first }
-    // Any feed may speak on `health`, and any stream fail too.
+    // Every feed can put records on `health` and `errors`, and every stream on `errors`.
     sources[BuiltInStream.health] = configuration.feeds.map(\.name)
     sources[BuiltInStream.errors] = configuration.feeds.map(\.name) + configuration.streams.map(\.name)
     var groups: [Set<String>] = []

@@ -2,85 +2,108 @@ import Platform
 import PluginKit
 import Store
 
-/// Commits the draft whenever the writer is free, so that many events share a commit under load and none waits when idle.
+/// Commits the buffered changes whenever the writer is free. Under load many events share one commit, and when the
+/// engine is idle no event waits.
 final class Committer {
-  /// Past this many uncommitted bytes, no more pages are asked for.
-  private static let room = 8 << 20
-  private static let retryInterval = Duration.seconds(2)
+  private static let bufferSizes = (64 << 10)...(8 << 20)
+  private static let fullDiskRetryInterval = Duration.seconds(2)
 
-  private unowned let session: Session
+  /// Whether a commit that fails on a full disk is tried again. Such a batch is known not to be stored, so nothing is
+  /// lost or repeated. Otherwise the failure is reported like any other.
+  var waitsForDiskSpace = true
+  /// The error of a full disk, while a commit waits for space.
+  private(set) var stall: StoreError?
+  /// The number of the batch that will hold the current event.
+  private(set) var openBatch = 1
+  private(set) var lastStoredBatch = 0
+
+  private unowned let events: EventRunner
+  private let runtime: Runtime
+  private var bufferSize = bufferSizes.upperBound
   private var isWriting = false
   private var isScheduled = false
-  /// Those who wait for the open changes, and for the batch being written.
-  private var waiting: [(StoreError?) -> Void] = []
-  private var waitingForWrite: [(StoreError?) -> Void] = []
-  /// The disk is full. The batch is known not to be stored, so it is tried again as it is and nothing is lost.
-  private(set) var stall: StoreError?
+  private var waitingForNextBatch: [(StoreError?) -> Void] = []
+  private var waitingForCurrentBatch: [(StoreError?) -> Void] = []
 
-  init(in session: Session) { self.session = session }
+  init(for events: EventRunner, runtime: Runtime) {
+    self.events = events
+    self.runtime = runtime
+  }
 
-  var hasRoom: Bool { stall == nil && session.bufferedStore.pendingBytes < Self.room }
+  /// False while the writer is too far behind for more pages to be read.
+  var hasRoom: Bool { stall == nil && events.bufferedStore.pendingBytes < bufferSize }
 
-  /// Calls back once all that has happened so far is stored, or cannot be.
+  /// Keeps commits small in a small state, which one commit could otherwise take far beyond its `maxSize`.
+  func fitCommits(toStateOf maxSize: Int) {
+    bufferSize = min(max(maxSize / 8, Self.bufferSizes.lowerBound), Self.bufferSizes.upperBound)
+  }
+
+  /// Calls back once all events so far are stored, or with the reason why they cannot be.
   func whenStored(_ action: @escaping (StoreError?) -> Void) {
-    if !session.bufferedStore.isEmpty {
-      waiting.append(action)
+    if !events.bufferedStore.isEmpty {
+      waitingForNextBatch.append(action)
     } else if isWriting {
-      waitingForWrite.append(action)
+      waitingForCurrentBatch.append(action)
     } else {
       action(nil)
     }
   }
 
-  /// Commits after the events that are already waiting for the engine.
+  /// Commits after the events that are already queued for the engine, so that they share the commit.
   func commitSoon() {
-    guard !isWriting, !isScheduled, !session.bufferedStore.isEmpty else { return }
+    guard !isWriting, !isScheduled, !events.bufferedStore.isEmpty else { return }
     isScheduled = true
-    session.runtime.engine.soon { [self, session] in
+    runtime.engine.soon { [self, events] in
       isScheduled = false
-      guard session.isOpen else { return }
-      var batch = session.bufferedStore.seal(time: session.runtime.engine.now.unixMilliseconds)
-      batch.leases = session.fence()
-      (isWriting, waitingForWrite, waiting) = (true, waiting, [])
+      guard events.isOpen else { return }
+      var batch = events.bufferedStore.seal(time: runtime.engine.now.unixMilliseconds)
+      batch.leases = events.delegate?.leases ?? []
+      isWriting = true
+      openBatch += 1
+      waitingForCurrentBatch = exchange(&waitingForNextBatch, with: [])
       write(batch)
-      session.event {}
+      // The buffer is empty again, so work that waits for room may go on.
+      events.run {}
     }
   }
 
-  /// Tells those who wait that their changes are dropped.
+  /// Tells everyone who waits for a commit that their changes are dropped.
   func abandon(because error: StoreError) {
-    let all = waitingForWrite + waiting
-    (waitingForWrite, waiting) = ([], [])
-    for action in all { action(error) }
+    let waiting = exchange(&waitingForCurrentBatch, with: []) + exchange(&waitingForNextBatch, with: [])
+    for action in waiting { action(error) }
   }
 
   private func write(_ batch: Batch) {
-    let (store, owner) = (session.runtime.store, Confined(session, to: session.runtime.engine))
-    session.runtime.writer.schedule {
+    let events = Confined(events, to: runtime.engine)
+    runtime.writer.schedule { [store = runtime.store] in
       do throws(StoreError) {
         try store.commit(batch)
-        owner.send { $0.committer.wrote() }
+        events.send { $0.committer.didWrite() }
       } catch {
-        owner.send { $0.committer.failed(batch, error) }
+        events.send { $0.committer.didFail(toWrite: batch, error) }
       }
     }
   }
 
-  private func wrote() {
-    guard session.isOpen else { return }
-    if stall.take() != nil { session.log.info("the state can be written again; polling goes on") }
-    session.bufferedStore.committed()
-    session.onCommit?()
-    let done = waitingForWrite
-    (isWriting, waitingForWrite) = (false, [])
-    session.event { for action in done { action(nil) } }
+  private func didWrite() {
+    guard events.isOpen else { return }
+    if stall.take() != nil { runtime.log.info("the state can be written again; polling goes on") }
+    events.bufferedStore.committed()
+    lastStoredBatch += 1
+    events.delegate?.didCommit()
+    isWriting = false
+    let waiting = exchange(&waitingForCurrentBatch, with: [])
+    events.run { for action in waiting { action(nil) } }
   }
 
-  private func failed(_ batch: Batch, _ error: StoreError) {
-    guard session.isOpen else { return }
-    guard error.kind == .full, !session.isOnce, !session.isStopping else { return session.fail(error) }
-    if stall == nil { session.log.error("polling is paused: \(error)") }
+  private func didFail(toWrite batch: Batch, _ error: StoreError) {
+    guard events.isOpen else { return }
+    guard error.kind == .full, waitsForDiskSpace else {
+      events.delegate?.storeDidFail(error)
+      return
+    }
+    if stall == nil { runtime.log.error("polling is paused: \(error)") }
     stall = error
-    session.after(Self.retryInterval) { [unowned self] in write(batch) }
+    events.after(Self.fullDiskRetryInterval) { [unowned self] in write(batch) }
   }
 }

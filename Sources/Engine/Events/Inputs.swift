@@ -2,48 +2,66 @@ import Configuration
 import Platform
 import Store
 
-/// The values that other tools set. They live in the store alone.
-struct Inputs {
+/// The values that other tools set. They are kept only in the store, not in memory.
+final class Inputs {
   fileprivate struct Stored {
     var value: JSON
     /// The value in the configuration. Editing it counts as setting it.
     var initial: JSON
-    /// The streams that have had the value. One that is added later gets it then, or it would wait for a `set`.
+    /// The streams that have received the value. A stream that is added later receives it at once, because it would
+    /// otherwise wait for the next `set`.
     var readers: [String]
   }
 
-  unowned let session: Session
+  private let events: EventRunner
+  private let router: RecordRouter
+  private let secrets: Secrets
+  private var initialValues: [(name: String, value: JSON)] = []
+  private var streamNames: Set<String> = []
+  /// For each stream that has left the configuration during this session, the uptime until which it may come back
+  /// and find its state.
+  private var setAside: [String: Duration] = [:]
 
-  var status: JSON {
-    .object(JSONObject(session.configuration.inputs.map { ($0.name, read($0.name)?.value ?? $0.initial) }))
+  init(events: EventRunner, router: RecordRouter, secrets: Secrets) {
+    self.events = events
+    self.router = router
+    self.secrets = secrets
   }
 
-  func start() {
-    for input in session.configuration.inputs where session.share.owns(name: input.name) {
-      let readers = session.configuration.streams.filter { $0.sources.contains(input.name) }.map(\.name)
-      guard var stored = read(input.name), stored.initial == session.log.secrets.masked(input.initial) else {
-        write(Stored(value: input.initial, initial: input.initial, readers: readers), as: input.name)
-        if !input.initial.isNull { session.publish(record(input.name, input.initial), from: input.name) }
+  var status: JSON { .object(JSONObject(initialValues.map { ($0.name, read($0.name)?.value ?? $0.value) })) }
+
+  func configure(_ configuration: Configuration, share: Share) {
+    initialValues = configuration.inputs.map { ($0.name, $0.initial) }
+    let uptime = events.scheduler.uptime
+    let oldNames = exchange(&streamNames, with: Set(configuration.streams.map(\.name)))
+    for name in oldNames.subtracting(streamNames) { setAside[name] = uptime + Forgetting.gracePeriod }
+    let expired = Set(setAside.filter { $0.value <= uptime }.keys)
+    setAside = setAside.filter { !expired.contains($0.key) && !streamNames.contains($0.key) }
+    for (name, initial) in initialValues where share.owns(name: name) {
+      let readers = configuration.streams.filter { $0.sources.contains(name) }.map(\.name)
+      guard var stored = read(name), stored.initial == secrets.masked(initial) else {
+        write(Stored(value: initial, initial: initial, readers: readers), as: name)
+        if !initial.isNull { router.publish(record(name, initial), from: name) }
         continue
       }
-      guard stored.readers != readers else { continue }
-      let newcomers = Set(readers).subtracting(stored.readers)
-      stored.readers = readers
-      write(stored, as: input.name)
-      if !stored.value.isNull {
-        session.graph.send(record(input.name, stored.value), from: input.name, only: newcomers)
-      }
+      let newReaders = Set(readers).subtracting(stored.readers.filter { !expired.contains($0) })
+      let allReaders = readers + stored.readers.filter { setAside[$0] != nil }
+      guard stored.readers != allReaders || !newReaders.isEmpty else { continue }
+      stored.readers = allReaders
+      write(stored, as: name)
+      if !stored.value.isNull { router.graph.send(record(name, stored.value), from: name, only: newReaders) }
     }
   }
 
   func set(_ name: String, to value: JSON) {
     guard var stored = read(name) else { return }
     stored.value = value
+    stored.readers.removeAll { setAside[$0] != nil }
     write(stored, as: name)
-    session.publish(record(name, value), from: name)
+    router.publish(record(name, value), from: name)
   }
 
-  /// Forgets an input's value; or, for a stream's name, that it has had the inputs' values.
+  /// Given an input's name, forgets its value. Given a stream's name, forgets that it has received the inputs' values.
   static func forget(_ name: String, in bufferedStore: BufferedStore) {
     bufferedStore.remove(Tables.inputs, Bytes(name.utf8))
     bufferedStore.forEachRow(of: Tables.inputs) { key, row in
@@ -54,19 +72,18 @@ struct Inputs {
   }
 
   private func record(_ name: String, _ value: JSON) -> Record {
-    let item = Item(kind: "input", id: name, data: [name: session.log.secrets.masked(value)])
-    return Record(item, feed: name, plugin: nil, fetchedAt: session.now.iso8601Milliseconds)
+    let item = Item(kind: "input", id: name, data: [name: secrets.masked(value)])
+    return Record(item, feed: name, plugin: nil, fetchedAt: events.now.iso8601Milliseconds)
   }
 
   private func read(_ name: String) -> Stored? {
-    session.bufferedStore.row(Tables.inputs, Bytes(name.utf8)).map { Stored($0.value) }
+    events.bufferedStore.row(Tables.inputs, Bytes(name.utf8)).map { Stored($0.value) }
   }
 
   private func write(_ stored: Stored, as name: String) {
-    let secrets = session.log.secrets
     let masked = Stored(
       value: secrets.masked(stored.value), initial: secrets.masked(stored.initial), readers: stored.readers)
-    session.bufferedStore.put(Tables.inputs, Bytes(name.utf8), Row(masked.bytes))
+    events.bufferedStore.put(Tables.inputs, Bytes(name.utf8), Row(masked.bytes))
   }
 }
 

@@ -4,108 +4,236 @@ import Platform
 import Store
 import Streams
 
-/// Tells, over one poll, what is added, changed and removed, and keeps the seen ids.
+/// Compares the items of one poll with the stored ids, to tell what is added, changed and removed.
 struct ChangeDetector {
+  typealias StoredItem = (id: Digest, seen: SeenItem)
+
+  /// Whether any id has ever left the feed.
+  private(set) var hasLostIDs: Bool
+  /// Whether this poll has changed any stored id.
+  private(set) var hasWritten = false
+
   private let feed: Feed
   private let tables: Tables.Seen
   private let bufferedStore: BufferedStore
-  private let now: Instant
-  /// The ids of the last complete poll that this one has not met yet. Read at the first page.
-  private var unmet: [Digest: Seen]?
-  private var met: Set<Digest> = []
-  private(set) var hasLostIDs: Bool
-  /// Whether any seen id has been written.
-  private(set) var hasWritten = false
+  private let configuredSecrets: Secrets
+  /// The ids of the last complete poll that this one has not met yet. They are read at the first page.
+  private var unmet: [Digest: SeenItem] = [:]
+  private var hasReadPresentIDs = false
+  /// The ids that this poll has met. `index` counts all items of the poll.
+  private var met: [Digest: (watched: UInt64, index: Int)] = [:]
+  private var itemCount = 0
+  /// Of the ids in `met` that hold a secret, the sealed id that each stands for.
+  private var metSealedIDs: [Digest: String] = [:]
 
-  init(feed: Feed, each: Digest, hasLostIDs: Bool, bufferedStore: BufferedStore, now: Instant) {
-    (self.feed, tables, self.hasLostIDs) = (feed, feed.tables.seen(each: each), hasLostIDs)
-    (self.bufferedStore, self.now) = (bufferedStore, now)
+  /// - Parameter configuredSecrets: the secrets of the present configuration, without those that have been replaced.
+  init(feed: Feed, each: Digest, hasLostIDs: Bool, bufferedStore: BufferedStore, configuredSecrets: Secrets) {
+    self.feed = feed
+    tables = feed.tables.seen(each: each)
+    self.hasLostIDs = hasLostIDs
+    self.bufferedStore = bufferedStore
+    self.configuredSecrets = configuredSecrets
   }
 
-  /// Judges a page. An id that has been met in this poll is left out.
-  mutating func judge(_ sightings: [HashedRecord], at time: Instant, _ report: (HashedRecord, Change) -> Void) {
+  /// A source that runs on has no complete poll. Its ids are stored as "gone" from the start, so that they expire.
+  private var runsOn: Bool { feed.behavior.lifetime.runsOn }
+
+  // MARK: Pages
+
+  /// Reports how each item of a page has changed, and stores it. An id that this poll has met before is left out.
+  ///
+  /// - Returns: the ids that were left out although their items differ from the first with that id.
+  mutating func compare(_ page: HashedPage, at time: Instant, _ report: (HashedRecord, ItemHistory?, Change) -> Void)
+    -> [String]
+  {
     guard !feed.behavior.emitsEveryItem else {
-      for sighting in sightings { report(sighting, .added) }
-      return
+      for item in page.sightings { report(item, nil, .added) }
+      return []
     }
-    // A stream has no complete poll: each of its pages stands alone, and its ids count as gone from the start.
-    let isStream = feed.behavior.lifetime.runsOn
-    if isStream { (met, unmet, hasLostIDs) = ([], [:], true) }
-    if unmet == nil { unmet = present() }
-    let firstPlace = met.count
-    let fresh = sightings.filter { met.insert($0.id).inserted }
-    var lost = lostIDs(among: fresh, at: time)
-    for (offset, sighting) in fresh.enumerated() {
-      let present = unmet?.removeValue(forKey: sighting.id)
-      let before = present ?? lost.removeValue(forKey: sighting.id)
-      let place = feed.emits(.unchanged) ? firstPlace + offset : before?.place ?? firstPlace + offset
-      let seen = Seen(sighting, in: feed, place: place)
-      let change: Change =
-        before.map { $0.watch == seen.watch && $0.watched != seen.watched ? .changed : .unchanged } ?? .added
-      var reported = sighting
-      if change == .changed && feed.definition.addsPrevious {
-        reported.record[extra: .previous] = record(of: sighting.id)?.json ?? .null
-      }
-      if seen != present {
-        let expires = isStream ? (time + feed.definition.remember).unixMilliseconds : nil
-        let key = sighting.id.bytes
-        bufferedStore.put(isStream ? tables.gone : tables.present, key, Row(seen.bytes, expires: expires))
-        if !isStream && present == nil && before != nil { bufferedStore.remove(tables.gone, key) }
-        if feed.keepsRecords && seen.content != present?.content {
-          bufferedStore.put(tables.records, key, Row(sighting.record.stored, expires: expires))
+    if runsOn { hasLostIDs = true } else { readPresentIDs() }
+    var context = PageContext(page, time: time, gone: goneItems(page.sightings.map(\.id), at: time))
+    var conflictingIDs: [String] = []
+    let firstIndex = itemCount
+    itemCount += page.sightings.count
+    for (offset, original) in page.sightings.enumerated() {
+      let history = page.histories.isEmpty ? nil : page.histories[offset]
+      let item = history.map { identify(original, by: $0, in: &context) } ?? original
+      if !runsOn {
+        if let first = met[item.id] {
+          let isDifferent =
+            first.index >= firstIndex
+            ? page.sightings[first.index - firstIndex].record.content != item.record.content
+            : first.watched != item.watched.low
+          if isDifferent { conflictingIDs.append(item.record.id) }
+          continue
         }
-        hasWritten = true
+        met[item.id] = (item.watched.low, firstIndex + offset)
+        if let sealedID = history?.sealedID { metSealedIDs[item.id] = sealedID }
       }
-      report(reported, change)
+      let (reported, change) = store(item, history, in: &context)
+      report(reported, history, change)
+    }
+    return conflictingIDs
+  }
+
+  /// What is known while one page is compared.
+  private struct PageContext {
+    let page: HashedPage
+    let time: Instant
+    /// The rows of those ids that had left the feed, as far as they have been looked up.
+    var gone: [Digest: SeenItem]
+    lazy var ids = Set(page.sightings.map(\.id))
+    lazy var sealedIDs = Set(page.histories.values.compactMap(\.sealedID))
+
+    init(_ page: HashedPage, time: Instant, gone: [Digest: SeenItem]) {
+      self.page = page
+      self.time = time
+      self.gone = gone
     }
   }
 
-  /// Ends a complete poll: the ids that it lacked leave the feed.
-  /// - Parameters:
-  ///   - kept: the ids of items that were there but could not be read.
-  ///   - unread: how many items could not be read as far as an id. If those may be the ones that lack, nothing leaves.
-  ///   - report: takes the records of those ids, which are then forgotten. Without it they are remembered.
-  mutating func finish(keeping kept: [Digest], unread: Int, removed report: ((Record) -> Void)?) {
-    guard !feed.behavior.emitsEveryItem, !feed.behavior.lifetime.runsOn else { return }
-    var lacking = unmet ?? present()
-    for id in kept { lacking[id] = nil }
-    guard lacking.count > unread else { return }
-    let expires = (now + feed.definition.remember).unixMilliseconds
-    for (id, seen) in lacking.sorted(by: Self.inOrder) {
+  private mutating func store(_ item: HashedRecord, _ history: ItemHistory?, in context: inout PageContext)
+    -> (HashedRecord, Change)
+  {
+    let present = unmet.removeValue(forKey: item.id)
+    var before = present ?? context.gone[item.id]
+    var storedID = item.id
+    if before == nil, let formerID = history?.former?.id, isUnclaimed(formerID, in: &context) {
+      before = lookUp(formerID, in: &context)
+      if before != nil { storedID = formerID }
+    }
+    let place = feed.emits(.unchanged) ? met.count - 1 : before?.place ?? met.count - 1
+    let seen = SeenItem(item, in: feed, place: max(place, 0), sealedID: history?.sealedID)
+    let change: Change =
+      before.map { $0.watch != seen.watch || $0.hasWatchedValue(of: item, history) ? .unchanged : .changed } ?? .added
+    var reported = item
+    if change == .changed && feed.definition.addsPrevious {
+      reported.record[extra: .previous] = record(of: storedID)?.json ?? .null
+    }
+    guard seen != present else { return (reported, change) }
+
+    if storedID != item.id {
+      unmet[storedID] = nil
+      context.gone[storedID] = nil
+      for owner in tables.all { bufferedStore.remove(owner, storedID.bytes) }
+    }
+    let key = item.id.bytes
+    let expires = runsOn ? (context.time + feed.definition.remember).unixMilliseconds : nil
+    bufferedStore.put(runsOn ? tables.gone : tables.present, key, Row(seen.bytes, expires: expires))
+    if runsOn {
+      context.gone[item.id] = seen
+    } else if present == nil && before != nil {
+      bufferedStore.remove(tables.gone, key)
+    }
+    if feed.keepsRecords && seen.content != present?.content {
+      bufferedStore.put(tables.records, key, Row(item.record.stored, expires: expires))
+    }
+    hasWritten = true
+    return (reported, change)
+  }
+
+  // MARK: Identity
+
+  /// Returns the item with the id under which it is stored and emitted.
+  private func identify(_ item: HashedRecord, by history: ItemHistory, in context: inout PageContext) -> HashedRecord {
+    guard let sealedID = history.sealedID else { return item }
+    // The masked id belongs to the first item that had it. It keeps the id when the secret in it is replaced.
+    let owner = metSealedIDs[item.id] ?? (unmet[item.id] ?? context.gone[item.id])?.sealedID
+    if owner == sealedID { return item }
+    let distinguished = item.distinguished(bySealedID: sealedID)
+    if met[distinguished.id] != nil || lookUp(distinguished.id, in: &context) != nil { return distinguished }
+    guard let owner else { return item }
+    let isOwnerAnotherItem =
+      met[item.id] != nil || context.sealedIDs.contains(owner)
+      || configuredSecrets.masked(configuredSecrets.unsealed(.string(owner))) == item.record[.id]
+    return isOwnerAnotherItem ? distinguished : item
+  }
+
+  /// Whether an id belongs to no other item of this page, or of an earlier page of this poll.
+  private func isUnclaimed(_ id: Digest, in context: inout PageContext) -> Bool {
+    met[id] == nil && !context.ids.contains(id)
+  }
+
+  private func lookUp(_ id: Digest, in context: inout PageContext) -> SeenItem? {
+    if let known = unmet[id] ?? context.gone[id] { return known }
+    context.gone[id] = goneItems([id], at: context.time)[id]
+    return context.gone[id]
+  }
+
+  // MARK: The end of a poll
+
+  /// The ids of the last complete poll that this one has lacked, in the order that they had.
+  ///
+  /// - Parameter unreadIDs: the ids of items that were there but could not be read.
+  mutating func missingItems(except unreadIDs: [Digest]) -> [StoredItem] {
+    guard !feed.behavior.emitsEveryItem, !runsOn else { return [] }
+    readPresentIDs()
+    for id in unreadIDs { unmet[id] = nil }
+    return Self.inOrder(unmet)
+  }
+
+  /// Lets ids leave the feed without a report. They are remembered until `remember` has passed.
+  mutating func moveToGone(_ items: [StoredItem], at time: Instant) {
+    let expires = (time + feed.definition.remember).unixMilliseconds
+    for (id, seen) in items {
       let key = id.bytes
-      let record = seen.content == 0 ? nil : record(of: id)
       bufferedStore.remove(tables.present, key)
-      if record != nil { bufferedStore.remove(tables.records, key) }
-      if let record, let report {
-        report(record)
+      bufferedStore.put(tables.gone, key, Row(seen.bytes, expires: expires))
+      hasLostIDs = true
+      guard seen.content != 0 else { continue }
+      if feed.definition.addsPrevious, let record = bufferedStore.row(tables.records, key) {
+        bufferedStore.put(tables.records, key, Row(record.value, expires: expires))
       } else {
-        bufferedStore.put(tables.gone, key, Row(seen.bytes, expires: expires))
-        if let record, feed.definition.addsPrevious {
-          bufferedStore.put(tables.records, key, Row(record.stored, expires: expires))
-        }
-        hasLostIDs = true
+        bufferedStore.remove(tables.records, key)
       }
     }
   }
 
-  /// The records of the last complete poll, in its order, for `emit: unchanged` after a 304.
-  func presentRecords() -> [Record] { present().sorted(by: Self.inOrder).compactMap { record(of: $0.key) } }
-
-  private func present() -> [Digest: Seen] {
-    var found: [Digest: Seen] = [:]
-    bufferedStore.forEachRow(of: tables.present) { key, row in
-      if let id = Digest(bytes: key) { found[id] = Seen(row.value) }
+  /// Forgets ids, and returns their last records so that they can be reported as removed.
+  ///
+  /// - Parameter onlyIfMissedBefore: an id that the last complete poll still had is only marked as missed.
+  mutating func remove(_ items: [StoredItem], onlyIfMissedBefore: Bool, at time: Instant) -> [Record] {
+    var removed: [Record] = []
+    for (id, var seen) in items {
+      if onlyIfMissedBefore && !seen.wasMissed {
+        seen.wasMissed = true
+        bufferedStore.put(tables.present, id.bytes, Row(seen.bytes))
+      } else if seen.content != 0, let record = record(of: id) {
+        bufferedStore.remove(tables.present, id.bytes)
+        bufferedStore.remove(tables.records, id.bytes)
+        removed.append(record)
+      } else {
+        // It was stored before the feed began to keep records, so there is nothing to report.
+        moveToGone([(id, seen)], at: time)
+      }
     }
-    return found
+    return removed
   }
 
-  private func lostIDs(among sightings: [HashedRecord], at time: Instant) -> [Digest: Seen] {
+  /// The records of the last complete poll in its order, for `emit: unchanged` after a 304.
+  mutating func presentRecords() -> [Record] {
+    readPresentIDs()
+    return Self.inOrder(unmet).compactMap { record(of: $0.id) }
+  }
+
+  // MARK: Reading
+
+  private mutating func readPresentIDs() {
+    guard !exchange(&hasReadPresentIDs, with: true) else { return }
+    var present: [Digest: SeenItem] = [:]
+    bufferedStore.forEachRow(of: tables.present) { key, row in
+      if let id = Digest(bytes: key) { present[id] = SeenItem(row.value) }
+    }
+    unmet = present
+  }
+
+  private func goneItems(_ ids: @autoclosure () -> [Digest], at time: Instant) -> [Digest: SeenItem] {
     guard hasLostIDs else { return [:] }
-    let ids = sightings.map(\.id).filter { unmet?[$0] == nil }
-    var found: [Digest: Seen] = [:]
+    let ids = ids().filter { unmet[$0] == nil }
+    var found: [Digest: SeenItem] = [:]
     for case (let id, let row?) in zip(ids, bufferedStore.rows(tables.gone, keys: ids.map(\.bytes)))
     where row.expires ?? .max > time.unixMilliseconds {
-      found[id] = Seen(row.value)
+      found[id] = SeenItem(row.value)
     }
     return found
   }
@@ -114,41 +242,13 @@ struct ChangeDetector {
     bufferedStore.row(tables.records, id.bytes).flatMap { Record(stored: $0.value) }
   }
 
-  private static func inOrder(_ first: (key: Digest, value: Seen), _ second: (key: Digest, value: Seen)) -> Bool {
-    (first.value.place, first.key.low) < (second.value.place, second.key.low)
+  private static func inOrder(_ items: [Digest: SeenItem]) -> [StoredItem] {
+    items.map { (id: $0.key, seen: $0.value) }.sorted { ($0.seen.place, $0.id.low) < ($1.seen.place, $1.id.low) }
   }
 }
 
-/// What is remembered of an id.
-private struct Seen: Equatable {
-  let watched: UInt64
-  /// Which `watch` gave `watched`. After an edit the two cannot be compared, so the id counts as unchanged.
-  let watch: Int
-  /// Its place in the poll, which orders removals.
-  let place: Int
-  /// Of the record that is kept; 0 if none is.
-  let content: UInt64
-
-  init(_ sighting: HashedRecord, in feed: Feed, place: Int) {
-    (watched, watch, self.place) = (sighting.watched.low, Int(feed.watchDigest & 0x7FF_FFFF), place)
-    let isAllWatched = feed.definition.source.watch == nil
-    content = !feed.keepsRecords ? 0 : isAllWatched ? watched : Digest(of: sighting.record.content).low
-  }
-
-  init(_ bytes: Bytes) {
-    var reader = ByteReader(bytes)
-    (watched, watch, place, content) = (
-      reader.word() ?? 0, reader.number() ?? 0, reader.number() ?? 0, reader.word() ?? 0
-    )
-  }
-
-  var bytes: Bytes {
-    var bytes = Bytes()
-    bytes.reserveCapacity(24)
-    bytes.append(word: watched)
-    bytes.append(number: watch)
-    bytes.append(number: place)
-    if content != 0 { bytes.append(word: content) }
-    return bytes
+extension SeenItem {
+  fileprivate func hasWatchedValue(of item: HashedRecord, _ history: ItemHistory?) -> Bool {
+    watched == item.watched.low || watched == history?.former?.watched.low
   }
 }

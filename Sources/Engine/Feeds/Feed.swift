@@ -1,43 +1,47 @@
 import Configuration
+import Cron
 import Expressions
 import Hashing
 import Platform
 
-/// A feed of the running configuration: what its instances share, and the queue of those that are due.
+/// A feed of the running configuration. It holds what its instances share, and the queue of those that are due.
 final class Feed {
-  let definition: FeedDefinition
+  private(set) var definition: FeedDefinition
+  /// The usual time between its polls.
+  private(set) var interval: Duration
   let tables: Tables.Feed
   let behavior: SourceBehavior
-  /// Made once where no poll would make it otherwise, since reading options costs as much as a request.
+  /// The plugin, if its options are the same for every poll. Reading the options costs as much as a request.
   let plugin: (any SourcePlugin)?
   /// See `PollJob.meaning`.
   let meaning: Digest?
   let watchDigest: UInt64
+  /// Whether the last record of each id is stored, which `removed`, `unchanged` and `previous` need.
   let keepsRecords: Bool
-  private let changes: Set<Change>
+  private let emittedChanges: Set<Change>
   private let makesRequests: Bool
 
-  /// Those that this node polls, by the digest of their `forEach` value.
+  /// The instances that this node polls, by the digest of their `forEach` value.
   var instances: [Digest: FeedInstance] = [:]
-  /// The definition's `values`. A reload may change them and leave the rest of the feed as it is.
-  var values: [FeedDefinition.Each?] = []
+  /// The definition's `values`, which are costly to make for a long `forEach`.
+  private(set) var values: [FeedDefinition.Each?]
   var due = Deque<FeedInstance>()
   var pollsUnderWay = 0
-  /// Whether so many feeds have its period that they spread over it.
+  /// Whether so many feeds have its period that their polls are spread over the period.
   var isCrowded = false
-  /// The usual time between its turns.
-  let interval: Duration
 
   init(_ definition: FeedDefinition, now: Instant) {
     let source = definition.source
     self.definition = definition
+    values = definition.values
     tables = Tables.Feed(name: definition.name)
     interval = Turns.interval(of: definition.schedule, now: now)
     let sample = source.sample(each: definition.forEach?.first, now: now)
-    (behavior, plugin) = (source.behavior(of: sample), source.hasFixedOptions ? sample : nil)
-    let emitted: Set<Change> = if case .changes(let changes) = definition.emit { changes } else { [] }
-    changes = behavior.isIncremental ? emitted.subtracting([.removed]) : emitted
-    keepsRecords = definition.addsPrevious || !changes.isDisjoint(with: [.removed, .unchanged])
+    behavior = source.behavior(of: sample)
+    plugin = source.hasFixedOptions ? sample : nil
+    let asked: Set<Change> = if case .changes(let changes) = definition.emit { changes } else { [] }
+    emittedChanges = behavior.isIncremental ? asked.subtracting([.removed]) : asked
+    keepsRecords = definition.addsPrevious || !emittedChanges.isDisjoint(with: [.removed, .unchanged])
     watchDigest = Digest(of: source.watch?.source ?? "").low
     makesRequests = source.plugin.options.contains(where: \.shape.isURL)
     let rules: JSON = [
@@ -50,21 +54,38 @@ final class Feed {
 
   var name: String { definition.name }
 
-  func emits(_ change: Change) -> Bool { changes.contains(change) }
+  /// The instances in the order of their `forEach` values.
+  var orderedInstances: [FeedInstance] { instances.values.sorted { $0.ordinal < $1.ordinal } }
 
-  /// How many polls of its values may be under way. Each feed has its own bound, so that none delays another.
-  /// Those that make no request run programs or read files, of which a machine bears fewer.
+  func emits(_ change: Change) -> Bool { emittedChanges.contains(change) }
+
+  /// How many polls of its values may be under way. Each feed has its own limit, so that none delays another.
+  /// Polls that make no request run programs or read files, of which a machine can bear fewer.
   func mostPolls(connections: Int) -> Int { behavior.lifetime.runsOn ? .max : makesRequests ? connections : 32 }
+
+  /// Whether an edit leaves alone what a poll asks for and which records it gives, so that polls under way can go on.
+  func canAdopt(_ new: FeedDefinition) -> Bool {
+    let old = definition
+    return new.source.fingerprint == old.source.fingerprint && new.source.watch?.source == old.source.watch?.source
+      && new.filter?.source == old.filter?.source && new.emit == old.emit && new.addsPrevious == old.addsPrevious
+      && new.addsRaw == old.addsRaw && new.skipsFirstRun == old.skipsFirstRun
+  }
+
+  func adopt(_ new: FeedDefinition, now: Instant) {
+    if new.schedule != definition.schedule { interval = Turns.interval(of: new.schedule, now: now) }
+    definition = new
+    values = new.values
+  }
 }
 
-/// A feed, or one value of its `forEach`: the thing that is polled and has a memory.
+/// A feed, or one value of its `forEach`. This is what is polled, and what has a memory.
 final class FeedInstance {
   enum Activity {
     case waiting
     /// In its feed's queue.
     case due
     case polling(FeedPoll)
-    /// It is not polled again: it has ended for good, or is no longer this node's.
+    /// It is not polled again, because it has ended for good or is no longer this node's.
     case retired
   }
 
@@ -75,30 +96,39 @@ final class FeedInstance {
   var activity = Activity.waiting
   /// Its place among all instances of the configuration.
   var ordinal = 0
-  /// Its next turn, and the time to which jitter has moved that.
+  /// When its next poll is due, and the time to which jitter has moved that poll.
   var next: (turn: Instant, at: Instant)?
+  /// The earliest time of its next poll, whatever the schedule says.
+  var notBefore = Instant.distantPast
   var nextHealthCheck: Instant?
-  /// It was asked for while a poll was under way.
+  /// Set if a poll was asked for while one was under way.
   var isWantedAgain = false
-  /// Its claim on quotas.
+  /// The batch that holds the end of its last poll.
+  var batchOfLastPoll = 0
   var claim: QuotaShares.Claim?
 
   init(feed: Feed, each: FeedDefinition.Each?, key: Digest, memory: FeedMemory) {
-    (self.feed, self.each, self.key, self.memory) = (feed, each, key, memory)
+    self.feed = feed
+    self.each = each
+    self.key = key
+    self.memory = memory
   }
+
+  var isWaiting: Bool { if case .waiting = activity { true } else { false } }
+  var poll: FeedPoll? { if case .polling(let poll) = activity { poll } else { nil } }
 
   /// Where in a crowded period it is polled, from 0 to 1. Steps of the golden ratio spread any number evenly.
   var phase: Double { (Double(ordinal) * 0.618_033_988_749_895).truncatingRemainder(dividingBy: 1) }
 
-  /// For logs.
+  /// Its name in the log.
   var label: String { each.map { "\(feed.name)[\($0.key)]" } ?? feed.name }
 }
 
 extension FeedDefinition {
-  /// Every value of `forEach`; one nil for a plain feed.
+  /// Every value of `forEach`, or a single nil for a feed without one.
   var values: [Each?] { forEach ?? [nil] }
 
-  var isCron: Bool { if case .cron = schedule { true } else { false } }
+  var cron: CronSchedule? { if case .cron(let cron) = schedule { cron } else { nil } }
 }
 
 extension Scope {
@@ -106,7 +136,7 @@ extension Scope {
 }
 
 extension FeedDefinition.Each? {
-  /// What the value's rows are found by.
+  /// The key of the value's rows.
   var digest: Digest { map { Digest(of: $0.key) } ?? Digest(high: 0, low: 0) }
 }
 
@@ -119,7 +149,7 @@ extension PluginUse {
     sample?.behavior ?? SourceBehavior(isIncremental: with["cursor"] != nil)
   }
 
-  /// The plugin as a first poll would make it. Where its options fail, so will that poll, which reports it.
+  /// The plugin as a first poll would make it. If its options fail here, that poll fails too and reports it.
   fileprivate func sample(each: FeedDefinition.Each?, now: Instant) -> (any SourcePlugin)? {
     try? plugin.make(input(scope: Scope(now: now, each: each?.value)))
   }

@@ -13,7 +13,7 @@ struct FeedMemory {
   var lastRecord: Instant?
   /// Whether a poll has been complete, which ends the first run.
   var isPrimed = false
-  /// Whether any id has left the feed; until then no such id is looked for.
+  /// Whether any id has ever left the feed. Until then, the table of such ids need not be read.
   var hasLostIDs = false
   var list = ListDigest()
   var health = Health.ok
@@ -23,11 +23,16 @@ struct FeedMemory {
   var polls = 0
   var failures = 0
   var records = 0
-  /// The requests of the last poll that went well, and the host of the first: what a quota is shared by.
+  /// The number of requests of the last successful poll, and the host of its first. Quotas are shared out by these.
   var requests = 1
   var host: String?
-  /// The items of the last complete poll that could not be read as far as an id.
-  var unread = 0
+  /// How many items without a readable id the feed is known to have. That many hide no id that was seen before.
+  var harmlessUnreadItems = 0
+  /// When the last complete poll began, for `expect`. Unlike `source.lastSuccess`, it moves with a clock that is set
+  /// forward.
+  var lastSuccess: Instant?
+  /// The polls in a row that were answered with 410 Gone.
+  var goneInARow = 0
 
   init(since: Instant) { self.since = since }
 
@@ -35,13 +40,34 @@ struct FeedMemory {
     var reader = ByteReader(bytes)
     since = reader.time() ?? .distantPast
     source = SourceMemory(from: &reader)
-    (options, lastTurn, lastRecord) = (reader.word() ?? 0, reader.time(), reader.time())
-    (isPrimed, hasLostIDs) = (reader.flag(), reader.flag())
+    options = reader.word() ?? 0
+    lastTurn = reader.time()
+    lastRecord = reader.time()
+    isPrimed = reader.flag()
+    hasLostIDs = reader.flag()
     list = ListDigest(ids: reader.word() ?? 0, values: reader.word() ?? 0, watch: reader.word() ?? 0)
     health = reader.text().flatMap(Health.init) ?? .ok
-    (failuresInARow, failingSince, lastError) = (reader.number() ?? 0, reader.time(), reader.text())
-    (polls, failures, records) = (reader.number() ?? 0, reader.number() ?? 0, reader.number() ?? 0)
-    (requests, host, unread) = (reader.number() ?? 1, reader.text(), reader.number() ?? 0)
+    failuresInARow = reader.number() ?? 0
+    failingSince = reader.time()
+    lastError = reader.text()
+    polls = reader.number() ?? 0
+    failures = reader.number() ?? 0
+    records = reader.number() ?? 0
+    requests = reader.number() ?? 1
+    host = reader.text()
+    harmlessUnreadItems = reader.number() ?? 0
+    lastSuccess = reader.time() ?? source.lastSuccess
+    goneInARow = reader.number() ?? 0
+  }
+
+  /// Changes the times from which waits are counted, except `lastTurn`.
+  mutating func moveTimes(_ move: (Instant) -> Instant) {
+    since = move(since)
+    lastRecord = lastRecord.map(move)
+    failingSince = failingSince.map(move)
+    lastSuccess = lastSuccess.map(move)
+    // This one never moves forward, because a request for what is new since `$lastSuccess` would then skip items.
+    source.lastSuccess = source.lastSuccess.map { min($0, move($0)) }
   }
 
   var bytes: Bytes {
@@ -59,16 +85,18 @@ struct FeedMemory {
     bytes.append(text: lastError)
     for count in [polls, failures, records, requests] { bytes.append(number: count) }
     bytes.append(text: host)
-    bytes.append(number: unread)
+    bytes.append(number: harmlessUnreadItems)
+    bytes.append(time: lastSuccess)
+    bytes.append(number: goneInARow)
     return bytes
   }
 }
 
-/// A complete poll's ids and watched values, in order, for `emit: snapshot`.
+/// Hashes of a complete poll's ids and watched values, in order, for `emit: snapshot`.
 struct ListDigest {
   var ids: UInt64 = 0
   var values: UInt64 = 0
-  /// Which `watch` gave the values. Those of different ones cannot be compared.
+  /// A hash of the `watch` that gave the values. Values of different `watch`es cannot be compared.
   var watch: UInt64 = 0
 
   func differs(from last: ListDigest) -> Bool { ids != last.ids || (watch == last.watch && values != last.values) }

@@ -3,47 +3,72 @@ import Hashing
 import Store
 import Streams
 
-/// One poll of a feed: it takes the pages through change detection, and writes the feed's memory at the end.
+/// One poll of a feed. It takes the pages through change detection, and updates the feed's memory.
 final class FeedPoll {
-  private unowned let session: Session
+  /// The time from which the next poll is counted.
+  var turn: Instant
+  var began: Instant
+  /// The number of records that it has emitted.
+  private(set) var emitted = 0
+
   private unowned let instance: FeedInstance
   private let feed: Feed
-  let turn: Instant
+  private let events: EventRunner
+  private let router: RecordRouter
+  private let errors: ErrorReporter
   private var poll: Poll?
   private var detector: ChangeDetector
-  /// `firstRun: skip` is in force.
+  /// Whether `firstRun: skip` holds back this poll's records.
   private let isSilent: Bool
-  private var list: (ids: Digest, values: Digest, records: [Record]) = (Digest(of: ""), Digest(of: ""), [])
-  /// Items that could not be read: those whose id is known, and how many others.
+  /// Whether it goes on from where the last poll stopped, and so does not see the start of the list.
+  private let isResumed: Bool
+  private var snapshot = Snapshot()
+  /// The ids of items that could not be read, and the number of those whose id could not be read either.
   private var unreadIDs: [Digest] = []
-  private var unread = 0
-  private var emitted = 0
+  private var unreadWithoutID = 0
 
-  init(_ instance: FeedInstance, turn: Instant, in session: Session, then ended: @escaping (_ emitted: Int) -> Void) {
-    (self.session, self.instance, feed, self.turn) = (session, instance, instance.feed, turn)
+  /// Starts the poll.
+  ///
+  /// - Parameter onProgress: is called whenever the instance's memory has changed. The last call has the poll's end.
+  init(
+    _ instance: FeedInstance, turn: Instant, polls: PollRunner, router: RecordRouter, errors: ErrorReporter,
+    onProgress: @escaping (FeedPoll, PollEnd?) -> Void
+  ) {
+    self.instance = instance
+    self.turn = turn
+    self.router = router
+    self.errors = errors
+    feed = instance.feed
+    events = polls.events
+    began = events.now
     let definition = feed.definition
     detector = ChangeDetector(
-      feed: feed, each: instance.key, hasLostIDs: instance.memory.hasLostIDs, bufferedStore: session.bufferedStore,
-      now: session.now)
+      feed: feed, each: instance.key, hasLostIDs: instance.memory.hasLostIDs, bufferedStore: events.bufferedStore,
+      configuredSecrets: polls.configuredSecrets)
     isSilent = definition.skipsFirstRun && !instance.memory.isPrimed && !feed.behavior.lifetime.runsOn
-    let order = PollJob(
-      source: definition.source, name: definition.name, began: session.now, plugin: feed.plugin,
-      memory: instance.memory.source,
-      each: instance.each, filter: definition.filter, addsRaw: definition.addsRaw,
+    let job = PollJob(
+      source: definition.source, name: definition.name, began: began, plugin: feed.plugin,
+      memory: instance.memory.source, each: instance.each, filter: definition.filter, addsRaw: definition.addsRaw,
       meaning: feed.meaning?.followed(by: Digest(of: instance.each?.value ?? .null)))
-    session.runtime.observer?(.began(feed: definition.name, at: session.now))
-    poll = session.startPoll(order) { [self] poll, events in
-      session.event {
-        for event in events {
+    isResumed = !job.memory.position.isNull && job.keepsCursor
+    poll = polls.start(job) { [self] poll, pollEvents in
+      events.run {
+        for event in pollEvents {
           switch event {
           case .page(let page): take(page)
           case .end(let end):
             take(end)
-            return ended(emitted)
+            return onProgress(self, end)
           }
         }
-        saveProgress()
-        session.whenThereIsRoom { poll.askForPage() }
+        // A source that runs on has no end, so each of its pages counts as a success.
+        if feed.behavior.lifetime.runsOn {
+          instance.memory.source.lastSuccess = events.now
+          instance.memory.lastSuccess = events.now
+          endRunOfFailures()
+        }
+        onProgress(self, nil)
+        poll.askForPageWhenThereIsRoom()
       }
     }
   }
@@ -52,85 +77,102 @@ final class FeedPoll {
 
   private func take(_ page: HashedPage) {
     for error in page.errors {
-      if let id = error.itemID { unreadIDs.append(Digest(of: id)) } else { unread += 1 }
+      if let id = error.itemID { unreadIDs.append(Digest(of: id)) } else { unreadWithoutID += 1 }
     }
-    for error in page.errors.capped { session.errors.report(error, of: instance, count: 1, endsPoll: false) }
+    for error in page.errors.capped { errors.reportItem(error, of: instance) }
     let isSnapshot = feed.definition.emit == .snapshot
-    detector.judge(page.sightings, at: session.now) { sighting, change in
+    let conflictingIDs = detector.compare(page, at: events.now) { item, history, change in
       if isSnapshot {
-        (list.ids, list.values) = (list.ids.followed(by: sighting.id), list.values.followed(by: sighting.watched))
-        list.records.append(sighting.record.with(change))
+        snapshot.add(item, history, change)
       } else if feed.emits(change) {
-        emit(change == .added ? sighting.record : sighting.record.with(change))
+        emit(change == .added ? item.record : item.record.with(change))
       }
     }
-    instance.memory.hasLostIDs = detector.hasLostIDs
-    // The seen ids no longer stand for the reply of the last complete poll, should this one fail.
-    if detector.hasWritten { instance.memory.source.validators?.reply = 0 }
-  }
-
-  /// Keeps the memory in step with a page that is not the last.
-  private func saveProgress() {
-    if feed.behavior.lifetime.runsOn {
-      instance.memory.source.lastSuccess = session.now
-      noteSuccess()
-      session.feeds.checkHealth(of: instance)
+    errors.logOnce(page.warnings, about: feed.name)
+    if let id = conflictingIDs.first {
+      let count = conflictingIDs.count
+      let notice =
+        "different items have the id '\(id.shortenedForMessage)', so only the first is used "
+        + "(\(count) \(count == 1 ? "item" : "items") of this page left out); choose a unique id under `fields`"
+      errors.logOnce([notice], about: instance.label)
     }
-    session.feeds.save(instance)
+    instance.memory.hasLostIDs = detector.hasLostIDs
+    // If this poll fails, the seen ids no longer match the last complete reply, so that reply must be read again.
+    if detector.hasWritten { instance.memory.source.validators?.reply = 0 }
   }
 
   private func take(_ end: PollEnd) {
     poll = nil
     instance.memory.polls += 1
-    (instance.memory.lastTurn, instance.memory.options) = (turn, feed.definition.source.fingerprint.low)
+    instance.memory.lastTurn = turn
+    instance.memory.options = feed.definition.source.fingerprint.low
     instance.memory.host = end.host ?? instance.memory.host
+    errors.logOnce(end.notices, about: instance.label)
     switch end.outcome {
-    case .failed(let error): fail(error)
-    case .complete: completeList()
-    case .unchanged where feed.emits(.unchanged):
-      for record in detector.presentRecords() { emit(record, again: .unchanged) }
-    case .unchanged, .unfinished: break
+    case .failed(let error):
+      return fail(error, isAtFirstRequest: end.requests == 1)
+    case .complete:
+      completeList(coverage: isResumed ? .partial : end.coverage)
+      instance.memory.lastSuccess = began
+    case .unchanged:
+      if feed.emits(.unchanged) {
+        for record in detector.presentRecords() { emit(record, again: .unchanged) }
+      }
+      instance.memory.lastSuccess = began
+    case .unfinished:
+      break
     }
-    if end.failure == nil {
-      (instance.memory.source, instance.memory.requests) = (end.memory, end.requests)
-      noteSuccess()
-    }
-    session.feeds.checkHealth(of: instance)
-    session.feeds.save(instance)
-    session.runtime.observer?(.ended(feed: feed.name, requests: end.requests, records: emitted, failure: end.failure))
+    instance.memory.source = end.memory
+    // The clock may have been set back during the poll.
+    instance.memory.source.lastSuccess = end.memory.lastSuccess.map { min($0, began) }
+    instance.memory.requests = end.requests
+    endRunOfFailures()
   }
 
-  private func completeList() {
-    let reportsRemovals = feed.emits(.removed) && !isSilent
-    // A new fault may be a reply that was cut off, which hides any number of items. One that stays hides only itself.
-    let hidden = unread > instance.memory.unread ? .max : unread
-    instance.memory.unread = unread
-    detector.finish(
-      keeping: unreadIDs, unread: hidden, removed: reportsRemovals ? { self.emit($0, again: .removed) } : nil)
-    (instance.memory.hasLostIDs, instance.memory.isPrimed) = (detector.hasLostIDs, true)
+  private func completeList(coverage: PollEnd.Coverage) {
+    let missing = detector.missingItems(except: unreadIDs)
+    // An item without a readable id may be any of the missing ones, unless it was already there when none was missing.
+    let mayHideMissingIDs = !missing.isEmpty && unreadWithoutID > instance.memory.harmlessUnreadItems
+    if !mayHideMissingIDs { instance.memory.harmlessUnreadItems = unreadWithoutID }
+    if !feed.emits(.removed) || isSilent {
+      detector.moveToGone(missing, at: events.now)
+    } else if mayHideMissingIDs {
+      errors.logOnce(
+        ["no item is reported as removed while items without a readable id may hide it"], about: instance.label)
+    } else if coverage != .partial {
+      let removed = detector.remove(missing, onlyIfMissedBefore: coverage == .paged, at: events.now)
+      for record in removed { emit(record, again: .removed) }
+    }
+    instance.memory.hasLostIDs = detector.hasLostIDs
+    instance.memory.isPrimed = true
     guard feed.definition.emit == .snapshot else { return }
-    let digest = ListDigest(ids: list.ids.low, values: list.values.low, watch: feed.watchDigest)
-    if digest.differs(from: instance.memory.list) {
-      let record = Record(snapshot: list.records, feed: feed.name, plugin: feed.definition.source.name, at: session.now)
-      emit(withEach(record))
+    let digest = snapshot.hashes.digest(watch: feed.watchDigest)
+    let formerDigest = snapshot.formerHashes.digest(watch: feed.watchDigest)
+    if digest.differs(from: instance.memory.list) && formerDigest.differs(from: instance.memory.list) {
+      let plugin = feed.definition.source.name
+      emit(withEach(Record(snapshot: snapshot.records, feed: feed.name, plugin: plugin, at: events.now)))
     }
     instance.memory.list = digest
   }
 
-  private func fail(_ error: FetchError) {
+  private func fail(_ error: FetchError, isAtFirstRequest: Bool) {
     instance.memory.failures += 1
     instance.memory.failuresInARow += 1
-    instance.memory.failingSince = instance.memory.failingSince ?? session.now
-    instance.memory.lastError = session.errors.report(
-      error, of: instance, count: instance.memory.failuresInARow, endsPoll: true)
+    instance.memory.failingSince = instance.memory.failingSince ?? events.now
+    instance.memory.goneInARow = error.status == 410 && isAtFirstRequest ? instance.memory.goneInARow + 1 : 0
+    instance.memory.lastError = errors.reportFailedPoll(error, of: instance)
     guard let fields = feed.definition.source.replaceError else { return }
-    let record = Record(placeholder: fields, feed: feed.name, plugin: feed.definition.source.name, at: session.now)
-    session.publish(withEach(record), from: feed.name)
+    let record = Record(placeholder: fields, feed: feed.name, plugin: feed.definition.source.name, at: events.now)
+    router.publish(withEach(record), from: feed.name)
   }
 
-  private func noteSuccess() {
-    if instance.memory.failuresInARow > 0 { session.errors.noteRecovery(of: instance) }
-    (instance.memory.failuresInARow, instance.memory.failingSince, instance.memory.lastError) = (0, nil, nil)
+  private func endRunOfFailures() {
+    guard instance.memory.failuresInARow > 0 else { return }
+    errors.noteRecovery(of: instance)
+    instance.memory.failuresInARow = 0
+    instance.memory.goneInARow = 0
+    instance.memory.failingSince = nil
+    instance.memory.lastError = nil
   }
 
   private func withEach(_ record: Record) -> Record {
@@ -139,9 +181,9 @@ final class FeedPoll {
     return record
   }
 
-  private func emit(_ kept: Record, again change: Change) {
-    var record = kept.with(change)
-    record[.fetchedAt] = .string(session.now.iso8601Milliseconds)
+  private func emit(_ stored: Record, again change: Change) {
+    var record = stored.with(change)
+    record[.fetchedAt] = .string(events.now.iso8601Milliseconds)
     emit(record)
   }
 
@@ -149,7 +191,33 @@ final class FeedPoll {
     guard !isSilent else { return }
     emitted += 1
     instance.memory.records += 1
-    instance.memory.lastRecord = session.now
-    session.publish(record, from: feed.name)
+    instance.memory.lastRecord = events.now
+    router.publish(record, from: feed.name)
+  }
+}
+
+/// The whole list of a poll, for `emit: snapshot`.
+private struct Snapshot {
+  struct Hashes {
+    private var ids = Digest(of: "")
+    private var values = Digest(of: "")
+
+    mutating func add(id: Digest, watched: Digest) {
+      ids = ids.followed(by: id)
+      values = values.followed(by: watched)
+    }
+
+    func digest(watch: UInt64) -> ListDigest { ListDigest(ids: ids.low, values: values.low, watch: watch) }
+  }
+
+  private(set) var records: [Record] = []
+  private(set) var hashes = Hashes()
+  /// The hashes that the first release would have stored: see `ItemHistory.former`.
+  private(set) var formerHashes = Hashes()
+
+  mutating func add(_ item: HashedRecord, _ history: ItemHistory?, _ change: Change) {
+    records.append(item.record.with(change))
+    hashes.add(id: item.id, watched: item.watched)
+    formerHashes.add(id: history?.former?.id ?? item.id, watched: history?.former?.watched ?? item.watched)
   }
 }

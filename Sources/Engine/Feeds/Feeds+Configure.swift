@@ -4,30 +4,43 @@ import Platform
 import Store
 
 extension Feeds {
-  /// Brings the feeds in line with a configuration and with this node's share of it.
-  /// An instance whose feed is untouched keeps its turn, and its poll if one is under way.
+  /// Brings the feeds in line with a configuration, and with this node's share of it.
+  ///
+  /// An edit costs only what it changes. A poll under way is cancelled only if it would now ask for something else or
+  /// give other records, and it is then made again.
   func configure(_ configuration: Configuration, share: Share) {
-    var before = Dictionary(all.map { ($0.name, $0) }) { first, _ in first }
-    all = configuration.feeds.map { definition in
-      let isUntouched = before[definition.name]?.definition.fingerprint == definition.fingerprint
-      let feed = (isUntouched ? before.removeValue(forKey: definition.name) : nil) ?? Feed(definition, now: session.now)
-      feed.values = definition.values
-      return feed
+    var oldFeeds = Dictionary(all.map { ($0.name, $0) }) { first, _ in first }
+    var editedNames: Set<String> = []
+    let previous = exchange(&all, with: [])
+    for definition in configuration.feeds {
+      guard let feed = oldFeeds[definition.name], feed.canAdopt(definition) else {
+        all.append(Feed(definition, now: events.now))
+        continue
+      }
+      oldFeeds[definition.name] = nil
+      if feed.definition.fingerprint != definition.fingerprint { editedNames.insert(feed.name) }
+      feed.adopt(definition, now: events.now)
+      all.append(feed)
     }
-    before.values.forEach(close)
+    let interrupted = oldFeeds.mapValues { Set($0.instances.values.filter(\.isPollOwed).map(\.key)) }
+    for feed in previous where oldFeeds[feed.name] != nil { close(feed) }
 
-    let crowds = Dictionary(all.map { ($0.interval, $0.values.count) }, uniquingKeysWith: +)
-    quotas = QuotaShares(session.runtime.isReplay ? Budgets() : configuration.budgets)
-    var fresh: [FeedInstance] = []
-    var ordinal = 0
+    // Their polls were scheduled under the old quotas.
+    let paced = Set(all.flatMap(\.instances.values).filter { $0.claim != nil }.map(ObjectIdentifier.init))
+    let added = loadInstances(of: configuration, share: share)
+    let addedIDs = Set(added.map(ObjectIdentifier.init))
     for feed in all {
-      feed.isCrowded = crowds[feed.interval] ?? 0 >= Turns.crowd
-      fresh += load(feed, firstOrdinal: ordinal, share: share)
-      ordinal += feed.values.count
+      let isEdited = editedNames.contains(feed.name)
+      for instance in feed.orderedInstances where !addedIDs.contains(ObjectIdentifier(instance)) {
+        let isPaced = instance.claim != nil || paced.contains(ObjectIdentifier(instance))
+        if instance.isWaiting && (isEdited || isPaced) { schedule(instance) }
+        if isEdited { updateHealth(of: instance) }
+      }
     }
-    let kept = all.flatMap(\.instances.values).filter { $0.claim != nil && $0.next != nil }
-    for instance in kept.sorted(by: { $0.ordinal < $1.ordinal }) { schedule(instance) }
-    fresh.forEach(begin)
+    for instance in added {
+      begin(instance)
+      if interrupted[instance.feed.name]?.contains(instance.key) == true { enqueue(instance) }
+    }
     watchFiles()
   }
 
@@ -39,42 +52,58 @@ extension Feeds {
   }
 
   private func close(_ feed: Feed) {
-    feed.instances.values.forEach(retire)
-    (feed.instances, feed.due) = ([:], Deque())
+    feed.orderedInstances.forEach(retire)
+    feed.instances = [:]
+    feed.due = Deque()
   }
 
-  /// Gives the feed an instance for each value that is this node's, and returns the new ones.
-  private func load(_ feed: Feed, firstOrdinal: Int, share: Share) -> [FeedInstance] {
-    var old = feed.instances
-    var fresh: [FeedInstance] = []
-    feed.instances = [:]
+  /// Gives each feed an instance for each of its values that is this node's, and returns the new instances.
+  private func loadInstances(of configuration: Configuration, share: Share) -> [FeedInstance] {
+    let countsByInterval = Dictionary(all.map { ($0.interval, $0.values.count) }, uniquingKeysWith: +)
+    quotas = QuotaShares(runtime.isReplay ? Budgets() : configuration.budgets)
+    var added: [FeedInstance] = []
+    var ordinal = 0
+    for feed in all {
+      feed.isCrowded = countsByInterval[feed.interval] ?? 0 >= Turns.crowd
+      added += loadInstances(of: feed, firstOrdinal: ordinal, share: share)
+      ordinal += feed.values.count
+    }
+    return added
+  }
+
+  private func loadInstances(of feed: Feed, firstOrdinal: Int, share: Share) -> [FeedInstance] {
+    var old = exchange(&feed.instances, with: [:])
+    var added: [FeedInstance] = []
     for (offset, each) in feed.values.enumerated() {
       let key = each.digest
       guard share.owns(feed: feed.name, each: key) else { continue }
       let known = old.removeValue(forKey: key)
-      let instance = known ?? FeedInstance(feed: feed, each: each, key: key, memory: FeedMemory(since: session.now))
-      (instance.each, instance.ordinal, instance.claim) = (each, firstOrdinal + offset, nil)
+      let instance = known ?? FeedInstance(feed: feed, each: each, key: key, memory: FeedMemory(since: events.now))
+      instance.each = each
+      instance.ordinal = firstOrdinal + offset
+      instance.claim = nil
       feed.instances[key] = instance
-      if known == nil { fresh.append(instance) }
+      if known == nil { added.append(instance) }
     }
-    old.values.forEach(retire)
-    recall(fresh, of: feed)
+    old.values.sorted { $0.ordinal < $1.ordinal }.forEach(retire)
+    loadMemories(of: added, in: feed)
     feed.instances.values.forEach(renewClaim)
     claimForOtherNodes(feed)
-    return fresh
+    return added
   }
 
-  private func recall(_ instances: [FeedInstance], of feed: Feed) {
+  private func loadMemories(of instances: [FeedInstance], in feed: Feed) {
     let definition = feed.definition
-    let countsFromStart = definition.isCron || definition.expectedSuccess != nil || definition.expectedRecord != nil
+    let countsFromStart =
+      definition.cron != nil || definition.expectedSuccess != nil || definition.expectedRecord != nil
     for start in stride(from: 0, to: instances.count, by: 4096) {
       let some = instances[start...].prefix(4096)
-      for (instance, row) in zip(some, session.bufferedStore.rows(feed.tables.memories, keys: some.map(\.key.bytes))) {
+      for (instance, row) in zip(some, events.bufferedStore.rows(feed.tables.memories, keys: some.map(\.key.bytes))) {
         if let row {
           instance.memory = FeedMemory(row.value)
-          // The clock may have been set back since.
-          instance.memory.lastTurn = instance.memory.lastTurn.map { min($0, session.now) }
-          instance.memory.since = min(instance.memory.since, session.now)
+          // The clock may have been set back while the program was not running.
+          instance.memory.lastTurn = instance.memory.lastTurn.map { min($0, events.now) }
+          instance.memory.moveTimes { min($0, events.now) }
         } else if countsFromStart {
           save(instance)
         }
@@ -82,13 +111,13 @@ extension Feeds {
     }
   }
 
-  /// Values that other nodes poll draw on the same quotas, at about the cost of ours.
+  /// Values that other nodes poll draw on the same quotas. Each is assumed to cost as much as one of this node's.
   private func claimForOtherNodes(_ feed: Feed) {
     let others = feed.values.count - feed.instances.count
     guard others > 0 else { return }
     let sample =
-      feed.instances.values.first?.memory
-      ?? session.bufferedStore.scan(feed.tables.memories, after: nil, limit: 1).first.map { FeedMemory($0.row.value) }
+      feed.instances.values.min { $0.ordinal < $1.ordinal }?.memory
+      ?? events.bufferedStore.scan(feed.tables.memories, after: nil, limit: 1).first.map { FeedMemory($0.row.value) }
     let claim = quotas.claim(
       plugin: feed.definition.source.name, host: sample?.host, requestsAPoll: sample?.requests ?? 1,
       interval: feed.interval)
@@ -97,13 +126,23 @@ extension Feeds {
 
   private func watchFiles() {
     var readers: [String: [FeedInstance]] = [:]
-    for feed in all where !feed.behavior.watchedFiles.isEmpty && !session.isOnce {
-      for instance in feed.instances.values {
-        for path in feed.definition.source.behavior(each: instance.each, now: session.now).watchedFiles {
+    for feed in all where !feed.behavior.watchedFiles.isEmpty && !isOnce {
+      for instance in feed.orderedInstances {
+        for path in feed.definition.source.behavior(each: instance.each, now: events.now).watchedFiles {
           readers[path, default: []].append(instance)
         }
       }
     }
-    watchedFiles.watch(readers, in: session)
+    watchedFiles.watch(readers)
+  }
+}
+
+extension FeedInstance {
+  /// Whether a poll is queued or under way, perhaps because a client has asked for it.
+  fileprivate var isPollOwed: Bool {
+    switch activity {
+    case .due, .polling: true
+    case .waiting, .retired: false
+    }
   }
 }

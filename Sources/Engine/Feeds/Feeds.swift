@@ -3,57 +3,88 @@ import Hashing
 import Platform
 import Store
 
-/// Runs the feeds: starts each poll when it is due and there is room, and schedules the next.
+/// Runs the feeds. It starts each poll when it is due and there is room, and schedules the next.
 final class Feeds {
-  /// A `continuous` poll that brought nothing is not repeated sooner than this, in case the service does not hold it.
-  private static let leastIdleTurn = Duration.milliseconds(100)
+  /// A `continuous` poll that brought nothing is not repeated sooner than this, in case the service answers at once.
+  private static let shortestIdleLongPoll = Duration.milliseconds(100)
+  private static let pauseBeforeRestart = Duration.seconds(1)
 
-  unowned let session: Session
+  let events: EventRunner
+  let runtime: Runtime
+  /// Whether this is the single round of `run --once`.
+  let isOnce: Bool
   var all: [Feed] = []
   var quotas = QuotaShares(Budgets())
-  var watchedFiles = WatchedFiles()
-  private var timetable = PollTimetable()
-  /// Feeds with instances in their `due` queue.
-  private var queued = Deque<Feed>()
-  private var queuedNames: Set<ObjectIdentifier> = []
-  private var jitters: UInt64 = 0
+  var timetable = PollTimetable()
+  var lostWork = LostWork()
+  private(set) lazy var watchedFiles = WatchedFiles(events: events, log: runtime.log) { [weak self] in
+    self?.enqueue($0)
+  }
   private(set) var pollsUnderWay = 0
 
-  init(in session: Session) { self.session = session }
+  private let polls: PollRunner
+  private let router: RecordRouter
+  private let errors: ErrorReporter
+  /// The feeds that have instances in their `due` queue, in the order in which they are served.
+  private var queue = Deque<Feed>()
+  private var queuedFeeds: Set<ObjectIdentifier> = []
+  private var jitterCount: UInt64 = 0
+
+  init(polls: PollRunner, router: RecordRouter, errors: ErrorReporter, runtime: Runtime, isOnce: Bool) {
+    events = polls.events
+    self.polls = polls
+    self.router = router
+    self.errors = errors
+    self.runtime = runtime
+    self.isOnce = isOnce
+  }
 
   var nextTime: Instant? { timetable.nextTime }
   var hasQueue: Bool { all.contains { !$0.due.isEmpty } }
 
+  var instancesWithUnstoredPolls: [FeedInstance] {
+    all.flatMap(\.instances.values).filter { $0.poll != nil || $0.batchOfLastPoll > events.committer.lastStoredBatch }
+  }
+
   func save(_ instance: FeedInstance) {
-    session.bufferedStore.put(instance.feed.tables.memories, instance.key.bytes, Row(instance.memory.bytes))
+    events.bufferedStore.put(instance.feed.tables.memories, instance.key.bytes, Row(instance.memory.bytes))
   }
 
   // MARK: Schedules
 
-  /// Gives an instance its first turn of this run, or of this configuration.
+  /// Schedules the first poll of an instance that has just been loaded.
   func begin(_ instance: FeedInstance) {
-    let (feed, memory) = (instance.feed, instance.memory)
-    let isEdited = memory.lastTurn != nil && memory.options != feed.definition.source.fingerprint.low
-    if session.isOnce || feed.behavior.lifetime.runsOn || (isEdited && !feed.definition.isCron)
-      || !feed.behavior.watchedFiles.isEmpty
-    {
+    let feed = instance.feed
+    let hasNewOptions =
+      instance.memory.lastTurn != nil && instance.memory.options != feed.definition.source.fingerprint.low
+    if hasNewOptions { instance.memory.goneInARow = 0 }
+    let isDueAtOnce =
+      isOnce || feed.behavior.lifetime.runsOn || !feed.behavior.watchedFiles.isEmpty
+      || (hasNewOptions && feed.definition.cron == nil)
+    if let delay = lostWork.delay(of: .poll(feed: feed.name, each: instance.key), at: events.scheduler.uptime) {
+      instance.notBefore = events.now + delay
+      schedule(instance, for: isDueAtOnce ? events.now : nextTurn(of: instance))
+    } else if isDueAtOnce {
       enqueue(instance)
     } else {
       schedule(instance)
     }
-    if !session.isOnce && checkHealth(of: instance) { save(instance) }
+    if !isOnce { updateHealth(of: instance) }
   }
 
-  func schedule(_ instance: FeedInstance, notBefore earliest: Instant = .distantPast) {
-    guard let turn = nextTurn(of: instance).map({ max($0, earliest) }) else {
+  func schedule(_ instance: FeedInstance) { schedule(instance, for: nextTurn(of: instance)) }
+
+  private func schedule(_ instance: FeedInstance, for turn: Instant?) {
+    guard let turn = turn.map({ max($0, instance.notBefore) }) else {
       instance.next = nil
       return
     }
-    jitters += 1
-    let chance = Double(Digest(high: session.runtime.seed, low: jitters).followed(by: instance.key).low >> 11) * 0x1p-53
+    jitterCount += 1
+    let random = Digest(high: runtime.seed, low: jitterCount).followed(by: instance.key).low
+    let fraction = Double(random >> 11) * 0x1p-53
     let jitter = instance.feed.definition.jitter
-    let time = jitter == .zero ? turn : max(turn, session.now) + jitter * chance
-    instance.next = (jitter == .zero || session.now - turn < jitter ? turn : session.now, time)
+    let time = jitter == .zero ? turn : max(turn, events.now) + jitter * fraction
+    instance.next = (jitter == .zero || events.now - turn < jitter ? turn : events.now, time)
     timetable.add(.poll, of: instance, at: time)
   }
 
@@ -70,16 +101,16 @@ final class Feeds {
     let turns = Turns(
       schedule: feed.behavior.lifetime.runsOn ? .continuous : feed.definition.schedule, memory: instance.memory,
       pace: instance.claim.flatMap { quotas.pace($0) }, phase: instance.phase, isCrowded: feed.isCrowded)
-    return turns.next(now: session.now)
+    return turns.next(now: events.now)
   }
 
   func fireDue() {
-    while let entry = timetable.popDue(by: session.now) {
+    while let entry = timetable.popDue(by: events.now) {
       let instance = entry.instance
       if entry.purpose == .health {
-        if checkHealth(of: instance) { save(instance) }
-      } else if instance.claim != nil, let turn = nextTurn(of: instance), turn > session.now {
-        // Other feeds have claimed the quota since this turn was set.
+        updateHealth(of: instance)
+      } else if instance.claim != nil, let turn = nextTurn(of: instance), turn > events.now {
+        // Other feeds have claimed a share of the quota since this poll was scheduled.
         schedule(instance)
       } else {
         enqueue(instance)
@@ -87,107 +118,103 @@ final class Feeds {
     }
   }
 
-  /// Keeps periods as they were when the wall clock steps back. A step forward is time that has passed.
-  func clockStepped(back step: Duration) {
-    for instance in all.flatMap(\.instances.values) {
-      // As in Vixie cron, a small step does not repeat a turn.
-      if instance.feed.definition.isCron, step < .seconds(3 * 3600) { continue }
-      instance.memory.lastTurn = instance.memory.lastTurn.map { $0 - step }
-      instance.memory.since = min(instance.memory.since, session.now)
-      if case .waiting = instance.activity { schedule(instance) }
-    }
-  }
-
-  /// Puts a record on `health` if the state has turned, and says whether it has.
-  @discardableResult
-  func checkHealth(of instance: FeedInstance) -> Bool {
+  /// Puts a record on `health` if the instance's state has changed, and schedules the next check.
+  ///
+  /// - Parameter isMemoryChanged: saves the memory even if the state is the same.
+  func updateHealth(of instance: FeedInstance, isMemoryChanged: Bool = false) {
     let definition = instance.feed.definition
-    let check = session.isOnce ? nil : Health.nextCheck(of: instance.memory, definition, after: session.now)
-    let pending = instance.nextHealthCheck.flatMap { $0 > session.now ? $0 : nil }
+    let check = isOnce ? nil : Health.nextCheck(of: instance.memory, definition, after: events.now)
+    let pending = instance.nextHealthCheck.flatMap { $0 > events.now ? $0 : nil }
     if let check, check < pending ?? .distantFuture {
       instance.nextHealthCheck = check
       timetable.add(.health, of: instance, at: check)
     }
-    let health = Health(of: instance.memory, definition, at: session.now)
-    guard health != instance.memory.health else { return false }
+    let health = Health(of: instance.memory, definition, at: events.now)
+    let hasChanged = health != instance.memory.health
     instance.memory.health = health
-    session.errors.reportHealth(of: instance)
-    return true
+    if hasChanged { errors.reportHealth(of: instance) }
+    if hasChanged || isMemoryChanged { save(instance) }
   }
 
   // MARK: Polls
 
-  /// Polls an instance as soon as there is room; if a poll is under way, once more after it.
+  /// Polls an instance as soon as there is room. If a poll is under way, another one follows it.
   func enqueue(_ instance: FeedInstance) {
     switch instance.activity {
     case .waiting:
       instance.activity = .due
       instance.feed.due.append(instance)
-      noteQueue(of: instance.feed)
+      addToQueue(instance.feed)
     case .polling: instance.isWantedAgain = true
     case .due, .retired: break
     }
   }
 
-  private func noteQueue(of feed: Feed) {
-    if !feed.due.isEmpty && queuedNames.insert(ObjectIdentifier(feed)).inserted { queued.append(feed) }
+  /// Starts the polls that are due, taking one from each feed in turn.
+  func startDue() {
+    while !queue.isEmpty, polls.backpressure.hasRoom, let feed = queue.popFirst() {
+      queuedFeeds.remove(ObjectIdentifier(feed))
+      guard feed.pollsUnderWay < feed.mostPolls(connections: polls.gate.connectionLimit) else { continue }
+      if let instance = feed.due.popFirst(), case .due = instance.activity { start(instance) }
+      addToQueue(feed)
+    }
   }
 
-  /// Starts due polls, a feed at a time in turn.
-  func startDue() {
-    while session.hasRoom, let feed = queued.popFirst() {
-      queuedNames.remove(ObjectIdentifier(feed))
-      guard feed.pollsUnderWay < feed.mostPolls(connections: session.gate.connectionLimit) else { continue }
-      if let instance = feed.due.popFirst(), case .due = instance.activity { start(instance) }
-      noteQueue(of: feed)
-    }
+  /// Ends all work for an instance. A poll under way is cancelled, but the pages that it has read are kept.
+  func retire(_ instance: FeedInstance) {
+    instance.poll?.cancel()
+    endPoll(of: instance, becoming: .retired)
+    instance.next = nil
+    instance.nextHealthCheck = nil
+  }
+
+  private func addToQueue(_ feed: Feed) {
+    if !feed.due.isEmpty && queuedFeeds.insert(ObjectIdentifier(feed)).inserted { queue.append(feed) }
   }
 
   private func start(_ instance: FeedInstance) {
-    // A turn that is kept on time is the base of the next, so that a period does not drift.
-    let slack = min(instance.feed.interval / 10, .seconds(1))
-    let isOnTime = instance.next.map { (.zero...slack).contains(session.now - $0.at) } ?? false
-    let turn = isOnTime ? instance.next?.turn ?? session.now : session.now
-    let began = session.now
+    let feed = instance.feed
+    // If the poll is on time, the next one is counted from when this one was due, so that the period does not drift.
+    let slack = min(feed.interval / 10, .seconds(1))
+    let isOnTime = instance.next.map { (.zero...slack).contains(events.now - $0.at) } ?? false
+    let turn = isOnTime ? instance.next?.turn ?? events.now : events.now
     instance.next = nil
-    (pollsUnderWay, instance.feed.pollsUnderWay) = (pollsUnderWay + 1, instance.feed.pollsUnderWay + 1)
-    let poll = FeedPoll(instance, turn: turn, in: session) { [unowned self] emitted in
-      release(instance, to: .waiting)
-      goOn(with: instance, began: began, emitted: emitted)
+    pollsUnderWay += 1
+    feed.pollsUnderWay += 1
+    runtime.observer?(.began(feed: feed.name, at: events.now))
+    let poll = FeedPoll(instance, turn: turn, polls: polls, router: router, errors: errors) {
+      [unowned self] poll, end in
+      updateHealth(of: instance, isMemoryChanged: true)
+      if let end { finish(poll, of: instance, with: end) }
     }
     instance.activity = .polling(poll)
-    guard session.isOnce && instance.feed.behavior.lifetime == .stream else { return }
-    session.after(instance.feed.definition.source.timeout) { [unowned self] in retire(instance) }
+    guard isOnce && feed.behavior.lifetime == .stream else { return }
+    events.after(feed.definition.source.timeout) { [unowned self] in retire(instance) }
   }
 
-  private func goOn(with instance: FeedInstance, began: Instant, emitted: Int) {
-    let lifetime = instance.feed.behavior.lifetime
-    guard !session.isOnce && lifetime.restarts else {
-      instance.activity = .retired
-      return
-    }
+  private func finish(_ poll: FeedPoll, of instance: FeedInstance, with end: PollEnd) {
+    let feed = instance.feed
+    let lifetime = feed.behavior.lifetime
+    runtime.observer?(.ended(feed: feed.name, requests: end.requests, records: poll.emitted, failure: end.failure))
+    instance.batchOfLastPoll = events.committer.openBatch
+    endPoll(of: instance, becoming: !isOnce && lifetime.restarts ? .waiting : .retired)
+    guard instance.isWaiting else { return }
     renewClaim(of: instance)
-    if instance.isWantedAgain {
-      instance.isWantedAgain = false
-      return enqueue(instance)
+    if lifetime.runsOn {
+      instance.notBefore = events.now + Self.pauseBeforeRestart
+    } else if feed.definition.schedule == .continuous && poll.emitted == 0 {
+      instance.notBefore = poll.began + Self.shortestIdleLongPoll
+    } else {
+      instance.notBefore = .distantPast
     }
-    let isIdleLongPoll = instance.feed.definition.schedule == .continuous && emitted == 0
-    let earliest =
-      lifetime.runsOn ? session.now + .seconds(1) : isIdleLongPoll ? began + Self.leastIdleTurn : .distantPast
-    schedule(instance, notBefore: earliest)
+    if exchange(&instance.isWantedAgain, with: false) { enqueue(instance) } else { schedule(instance) }
   }
 
-  /// Ends all work for an instance. A poll under way is cancelled; the pages that it has read stay.
-  func retire(_ instance: FeedInstance) {
-    if case .polling(let poll) = instance.activity { poll.cancel() }
-    release(instance, to: .retired)
-    (instance.next, instance.nextHealthCheck) = (nil, nil)
-  }
-
-  private func release(_ instance: FeedInstance, to activity: FeedInstance.Activity) {
-    if case .polling = instance.activity {
-      (pollsUnderWay, instance.feed.pollsUnderWay) = (pollsUnderWay - 1, instance.feed.pollsUnderWay - 1)
-      noteQueue(of: instance.feed)
+  private func endPoll(of instance: FeedInstance, becoming activity: FeedInstance.Activity) {
+    if instance.poll != nil {
+      pollsUnderWay -= 1
+      instance.feed.pollsUnderWay -= 1
+      addToQueue(instance.feed)
     }
     instance.activity = activity
   }

@@ -7,12 +7,12 @@ enum Health: String {
   /// The state that a feed's memory and its `expect` give at this time.
   init(of memory: FeedMemory, _ feed: FeedDefinition, at now: Instant) {
     let (failing, silent) = Self.deadlines(of: memory, feed)
-    self =
-      failing.map { $0 <= now } ?? (memory.failuresInARow > 0)
-      ? .failing : silent.map { $0 <= now } ?? false ? .silent : .ok
+    let isFailing = failing.map { $0 <= now } ?? (memory.failuresInARow > 0)
+    let isSilent = silent.map { $0 <= now } ?? false
+    self = isFailing ? .failing : isSilent ? .silent : .ok
   }
 
-  /// When the state may next turn though nothing happens.
+  /// The next time at which the state may change without a poll.
   static func nextCheck(of memory: FeedMemory, _ feed: FeedDefinition, after now: Instant) -> Instant? {
     let (failing, silent) = deadlines(of: memory, feed)
     return [failing, silent].compactMap { $0 }.filter { $0 > now }.min()
@@ -21,7 +21,7 @@ enum Health: String {
   private static func deadlines(of memory: FeedMemory, _ feed: FeedDefinition) -> (failing: Instant?, silent: Instant?)
   {
     (
-      feed.expectedSuccess.map { (memory.source.lastSuccess ?? memory.since) + $0 },
+      feed.expectedSuccess.map { (memory.lastSuccess ?? memory.since) + $0 },
       feed.expectedRecord.map { (memory.lastRecord ?? memory.since) + $0 }
     )
   }

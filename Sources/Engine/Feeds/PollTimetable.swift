@@ -3,7 +3,7 @@ import PluginKit
 
 /// The times at which feeds are due, or their health is to be checked. An idle feed costs an entry here.
 ///
-/// An entry is never taken out early: one that no longer matches its instance is dropped when its time comes.
+/// Entries are not removed when a time changes. One that no longer matches its instance is skipped when it is due.
 struct PollTimetable {
   struct Entry: Comparable {
     enum Purpose { case poll, health }

@@ -19,7 +19,7 @@ package struct QuotaShares {
     package let takesTurns: Bool
   }
 
-  /// The gate counts requests in slices of the period, so a request weighs on it a little longer than that.
+  /// The gate counts requests in slices of the period, so a request counts for a little longer than the period.
   private static let margin = 1.005
 
   private let budgets: Budgets

@@ -1,9 +1,9 @@
 import Configuration
 import Cron
 
-/// Decides when a feed's next turn is. It holds no state, and reads no clock.
+/// Decides when a feed's next poll is due, which is called its turn. It holds no state, and reads no clock.
 struct Turns {
-  /// From this many feeds with one period on, they spread over it.
+  /// When this many feeds have the same period, their polls are spread over it.
   static let crowd = 100
 
   let schedule: FeedDefinition.Schedule
@@ -14,10 +14,10 @@ struct Turns {
   var phase: Double
   var isCrowded = false
 
-  /// The next turn, which may have passed: missed turns become that one poll. Nil if there is none.
+  /// The next turn, or nil if there is none. It may be in the past, in which case one poll stands for all missed turns.
   func next(now: Instant) -> Instant? {
     let last = memory.lastTurn
-    let least = max(pace?.interval ?? .zero, backoff)
+    let least = max(pace?.interval ?? .zero, backoff, pauseWhileGone(now: now))
     switch schedule {
     case .cron(let cron):
       return cron.next(after: last.map { $0 + max(least - .microseconds(1), .zero) } ?? memory.since)
@@ -51,7 +51,15 @@ struct Turns {
     return min((last - since) / 4, .seconds(3600))
   }
 
-  /// Without a period of its own, a feed that fails would ask again without end.
+  /// After 410 Gone, the service is unlikely to come back. The wait doubles with each such answer, up to a day.
+  private func pauseWhileGone(now: Instant) -> Duration {
+    guard memory.goneInARow > 0 else { return .zero }
+    let day = Duration.seconds(86_400)
+    let interval = Self.interval(of: schedule, now: now)
+    return interval >= day ? .zero : min(max(interval, .milliseconds(500)) * (1 << min(memory.goneInARow, 20)), day)
+  }
+
+  /// A `continuous` feed has no period, so after a failure it would otherwise ask again at once.
   private var pauseAfterFailure: Duration {
     memory.failuresInARow == 0 ? .zero : min(.seconds(1 << min(memory.failuresInARow - 1, 6)), .seconds(60))
   }

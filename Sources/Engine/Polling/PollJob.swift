@@ -9,7 +9,7 @@ struct PollJob: Sendable {
   /// The feed's name, or the stream's for a call.
   var name: String
   var began: Instant
-  /// The plugin, if one serves for every poll; else it is made from the options.
+  /// The plugin, if one instance serves every poll. Otherwise it is made from the options.
   var plugin: (any SourcePlugin)?
   var memory = SourceMemory()
   var each: FeedDefinition.Each?
@@ -17,11 +17,11 @@ struct PollJob: Sendable {
   var parent: Record?
   var filter: Expression?
   var addsRaw = false
-  /// Of what decides which records a reply gives; validators hold only while it stays the same.
-  /// Nil where the same reply may give other records another time.
+  /// A hash of the settings that decide which records a reply gives. Validators are used only while it stays the same.
+  /// It is nil if the same reply may give other records at another time.
   var meaning: Digest?
 
-  /// `now` and `$each`: what the configuration alone decides.
+  /// `now` and `$each`, the values that do not depend on any reply.
   var configuredScope: Scope {
     Scope(now: began, each: each?.value ?? parent?[extra: .each])
   }
@@ -47,11 +47,6 @@ enum PollEvent: Sendable {
   case end(PollEnd)
 }
 
-struct HashedPage: Sendable {
-  var sightings: [HashedRecord] = []
-  var errors: [FetchError] = []
-}
-
 struct PollEnd: Sendable {
   enum Outcome: Sendable {
     case complete
@@ -62,12 +57,24 @@ struct PollEnd: Sendable {
     case failed(FetchError)
   }
 
+  /// How certain it is that a complete poll has seen every item of the list.
+  enum Coverage: Sendable {
+    case whole
+    /// The list came in several replies, so an item may have slipped between two of them.
+    case paged
+    /// The list was cut short.
+    case partial
+  }
+
   var outcome: Outcome
   /// The memory for the next poll; after a failure, the old one.
   var memory: SourceMemory
   var requests = 0
   /// The host of the first request.
   var host: String?
+  var coverage = Coverage.whole
+  /// Warnings for the log, such as that of a permanent redirect.
+  var notices: [String] = []
 
   var failure: FetchError? { if case .failed(let error) = outcome { error } else { nil } }
 }

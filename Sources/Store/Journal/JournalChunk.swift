@@ -94,6 +94,13 @@ package struct JournalChunk: Sendable {
   }
 }
 
+extension Batch {
+  /// Roughly the bytes that the batch takes in a store, given its entries as chunks.
+  package func storedSize(with chunks: [JournalChunk]) -> Int {
+    rows.values.reduce(0) { $0 + $1.size } + chunks.reduce(0) { $0 + 64 + $1.packed.count }
+  }
+}
+
 extension JournalEntry {
   /// This entry as a run of its own, which is how a stream's newest outlives the run that held it.
   package func alone() throws(StoreError) -> JournalChunk { try JournalChunk.pack([(stream, Bytes(body))])[0] }

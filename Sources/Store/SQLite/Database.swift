@@ -8,6 +8,7 @@ final class Database {
   let place: String
   private let handle: OpaquePointer
   private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
+  private var logLimit = 0
 
   /// The count of memory in use takes a global lock at each allocation.
   private static let configured = sqlite_stop_counting_memory()
@@ -19,7 +20,8 @@ final class Database {
     // `unix-excl` keeps the log's index in this process, so that a read takes no lock of the system.
     let status = sqlite3_open_v2(path, &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-excl")
     guard let opened else { throw StoreError(.unavailable, "cannot open the state in \(place): out of memory") }
-    (self.place, handle) = (place, opened)
+    self.place = place
+    handle = opened
     try check(status)
     checkpointOnClose(false)
     sqlite3_busy_timeout(handle, 2000)
@@ -30,8 +32,16 @@ final class Database {
     sqlite3_close(handle)
   }
 
-  /// Whether closing moves the log into the file. Off, a connection that only read has changed nothing.
+  /// Whether closing moves the log into the file. If not, a connection that has only read leaves the files as they were.
   func checkpointOnClose(_ isWanted: Bool) { sqlite_checkpoint_on_close(handle, isWanted ? 1 : 0) }
+
+  /// Has a commit move the log into the file once the log has this many bytes, within 256 KB and 16 MB.
+  func limitLog(to bytes: Int) throws(StoreError) {
+    let limit = min(max(bytes, 256 << 10), 16 << 20)
+    guard limit != logLimit else { return }
+    try script("PRAGMA wal_autocheckpoint = \(limit / Self.pageSize); PRAGMA journal_size_limit = \(limit * 3 / 2);")
+    logLimit = limit
+  }
 
   func script(_ sql: String) throws(StoreError) { try check(sqlite3_exec(handle, sql, nil, nil, nil)) }
 

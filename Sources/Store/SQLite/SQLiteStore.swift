@@ -1,23 +1,26 @@
 import Platform
 
-/// The store of one machine: a SQLite database in a folder. Its one `run` holds every lease.
+/// The store of one machine: a SQLite database in a folder. Only one process can have it open.
 package final class SQLiteStore: Store {
   private let folder: Locked<StateFolder?>
   let writer: Pool<Database>
   private let readers: Pool<Database>
   private let cache = RunCache()
   private let observers = Observers()
+  private let committedBytes = Locked(0)
 
   /// Opens the state in a folder, and makes both if need be.
   package convenience init(folder path: String) throws(StoreError) {
     let folder = try StateFolder(path)
-    let (file, place) = (folder.databasePath, folder.path)
-    let connect: @Sendable () throws(StoreError) -> Database = { () throws(StoreError) in
-      let database = try Database(path: file, place: place)
+    let first = try folder.openDatabase()
+    let connect: @Sendable () throws(StoreError) -> Database = { [weak folder] () throws(StoreError) in
+      guard let folder else { throw StoreError(.unavailable, "the state has been closed") }
+      try folder.checkThatFilesAreInPlace()
+      let database = try Database(path: folder.databasePath, place: folder.path)
       try database.script("PRAGMA query_only = ON; PRAGMA cache_size = -1000;")
       return database
     }
-    let writer = Pool(size: 1, first: try folder.openDatabase(), connect: connect)
+    let writer = Pool(size: 1, first: first, connect: connect)
     self.init(folder: folder, writer: writer, readers: Pool(size: 8, connect: connect))
   }
 
@@ -38,7 +41,9 @@ package final class SQLiteStore: Store {
   }
 
   private init(folder: StateFolder?, writer: Pool<Database>, readers: Pool<Database>) {
-    (self.folder, self.writer, self.readers) = (Locked(folder), writer, readers)
+    self.folder = Locked(folder)
+    self.writer = writer
+    self.readers = readers
   }
 
   deinit { close() }
@@ -61,8 +66,11 @@ package final class SQLiteStore: Store {
       try db.writeState(of: batch)
       try db.append(runs, time: batch.time)
     }
+    committedBytes.withLock { $0 += batch.storedSize(with: runs) }
     if !runs.isEmpty { observers.notify() }
   }
+
+  package var bytesCommitted: Int { committedBytes.current }
 
   package func update(_ owner: Owner, key: Bytes, _ change: (Row?) -> Row?) throws(StoreError) {
     try writing { db throws(StoreError) in
@@ -92,15 +100,16 @@ package final class SQLiteStore: Store {
 
   @discardableResult
   package func trim(before time: Int, maxBytes: Int, floor: Int, now: Int) throws(StoreError) -> Int {
-    // The log may keep this much, since emptying it costs two syncs.
+    // A log up to this size is left as it is, since emptying it costs two syncs.
     let logRoom = min(max(maxBytes, 0) / 16, 1 << 20)
     let fileRoom = maxBytes - logRoom
+    try withWriter { db throws(StoreError) in try db.limitLog(to: maxBytes / 8) }
     while try writing({ db throws(StoreError) in try db.sweepStep(now: now) }) {}
     while try writing({ db throws(StoreError) in
       try db.trimStep(before: time, maxBytes: fileRoom, floor: floor, cache: cache)
     }) {}
-    while try writer.borrow({ db throws(StoreError) in try Self.shrinkStep(db, toward: fileRoom) }) {}
-    return try writer.borrow { db throws(StoreError) in
+    while try withWriter({ db throws(StoreError) in try Self.shrinkStep(db, toward: fileRoom) }) {}
+    return try withWriter { db throws(StoreError) in
       if logSize > logRoom { try db.run("PRAGMA wal_checkpoint(TRUNCATE)") }
       return try db.fileSize() + min(logSize, logRoom)
     }
@@ -113,11 +122,15 @@ package final class SQLiteStore: Store {
   package func close() {
     // The last connection to close moves the log into the file, and only the writer may.
     readers.close()
+    try? writer.borrow { db in
+      // Our log must not be written into a file that someone has restored.
+      if (try? folder.current?.checkThatFilesAreUntouched()) == nil { db.checkpointOnClose(false) }
+    }
     writer.close()
     folder.withLock { $0 = nil }
   }
 
-  /// Hands over all that is stored, as of one moment.
+  /// Passes on every row and every chunk of the journal, from one snapshot.
   /// - Returns: `trimmedThrough`.
   package func export(
     row: (Owner, Bytes, Row) throws(StoreError) -> Void,
@@ -134,7 +147,8 @@ package final class SQLiteStore: Store {
 
   /// Gives some free pages back to the disk. A few stay, as the next commits would only ask for them again.
   private static func shrinkStep(_ db: Database, toward maxBytes: Int) throws(StoreError) -> Bool {
-    let (size, free) = (try db.fileSize(), try db.freeSize())
+    let size = try db.fileSize()
+    let free = try db.freeSize()
     guard free > (size > maxBytes ? 0 : max(size / 8, 256 << 10)) else { return false }
     try db.run("PRAGMA incremental_vacuum(512)")
     return try db.fileSize() < size
@@ -145,6 +159,16 @@ package final class SQLiteStore: Store {
   }
 
   private func writing<Result>(_ body: (Database) throws(StoreError) -> Result) throws(StoreError) -> Result {
-    try writer.borrow { db throws(StoreError) in try db.transaction(body) }
+    try withWriter { db throws(StoreError) in try db.transaction(body) }
+  }
+
+  /// Refuses to write once the files have been deleted or replaced, because the next run would not find the changes.
+  private func withWriter<Result>(_ body: (Database) throws(StoreError) -> Result) throws(StoreError) -> Result {
+    try writer.borrow { db throws(StoreError) in
+      guard let folder = folder.current else { return try body(db) }
+      try folder.checkThatFilesAreUntouched()
+      defer { folder.noteOwnWrite() }
+      return try body(db)
+    }
   }
 }

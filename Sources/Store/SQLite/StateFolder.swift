@@ -1,12 +1,27 @@
 import Glibc
 import Platform
 
-/// The folder of a state, held against every other `run` until it is released.
+/// The folder of a state, locked against every other `run` until it is released.
 final class StateFolder: Sendable {
-  let path: String
-  private let lock: Int32
+  /// What tells a file from another at the same path, and from itself after a write.
+  private struct FileStamp: Equatable {
+    let identity: [UInt]
+    let contents: [Int]
 
-  var databasePath: String { Self.databasePath(in: path) }
+    init?(of path: String) {
+      var status = stat()
+      guard stat(path, &status) == 0 else { return nil }
+      identity = [status.st_dev, status.st_ino]
+      contents = [status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec]
+    }
+  }
+
+  let path: String
+  let databasePath: String
+  private let lock: Int32
+  /// The database and its log as this process last left them.
+  private let stamps = Locked<(database: FileStamp?, log: FileStamp?)>((nil, nil))
+
   private var logPath: String { databasePath + "-wal" }
 
   /// Absolute, so that SQLite never takes it for a URI.
@@ -25,7 +40,9 @@ final class StateFolder: Sendable {
       throw StoreError(
         .inUse, "the state in \(path) is in use: another scheduler is already running; stop it, or set `state.path`")
     }
-    (self.path, self.lock) = (path, lock)
+    self.path = path
+    self.lock = lock
+    databasePath = Self.databasePath(in: path)
   }
 
   deinit {
@@ -52,11 +69,44 @@ final class StateFolder: Sendable {
       if !hadLog { unlink(logPath) }
       throw error
     }
-    try database.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 2048;")
+    try database.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+    try database.limitLog(to: .max)
     try database.prepareToWrite()
     try database.migrate()
     database.checkpointOnClose(true)
+    stamps.withLock { $0 = (FileStamp(of: databasePath), FileStamp(of: logPath)) }
     return database
+  }
+
+  /// Throws if the database or its log has been deleted, moved away or replaced by another file.
+  func checkThatFilesAreInPlace() throws(StoreError) { _ = try databaseStampIfInPlace() }
+
+  /// Also throws if another program has written to the database, as copying a backup over it does.
+  /// The caller must hold the writing connection, and call `noteOwnWrite` after using it.
+  func checkThatFilesAreUntouched() throws(StoreError) {
+    guard try databaseStampIfInPlace() == stamps.current.database else { throw changed("overwritten") }
+  }
+
+  func noteOwnWrite() {
+    let stamp = FileStamp(of: databasePath)
+    stamps.withLock { if stamp?.identity == $0.database?.identity { $0.database = stamp } }
+  }
+
+  private func databaseStampIfInPlace() throws(StoreError) -> FileStamp {
+    let known = stamps.current
+    guard let database = FileStamp(of: databasePath) else { throw changed("deleted or moved") }
+    guard database.identity == known.database?.identity else { throw changed("replaced") }
+    guard known.log == nil || FileStamp(of: logPath)?.identity == known.log?.identity else {
+      throw changed("parted from its log, state.db-wal,")
+    }
+    return database
+  }
+
+  private func changed(_ how: String) -> StoreError {
+    StoreError(
+      .unavailable,
+      "the state in \(path) was \(how) during this run, so nothing more can be stored; "
+        + "stop the program, put the whole folder that you want in place, and start it again")
   }
 
   /// The file gets its name only when it is whole, so an empty or partial one is always damage.

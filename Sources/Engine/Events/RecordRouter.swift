@@ -1,0 +1,35 @@
+import Configuration
+import Store
+import Streams
+
+/// Takes records to the journal, and to the streams that read them.
+final class RecordRouter {
+  let graph: StreamGraph
+  /// The names that this node's sinks read. Records of a name that no sink reads are not journaled.
+  var namesReadHere: Set<String> = []
+  /// The names that the sinks of other nodes read.
+  var namesReadElsewhere: Set<String> = []
+
+  private let bufferedStore: BufferedStore
+  private let secrets: Secrets
+
+  init(graph: StreamGraph, bufferedStore: BufferedStore, secrets: Secrets) {
+    self.graph = graph
+    self.bufferedStore = bufferedStore
+    self.secrets = secrets
+  }
+
+  /// Takes a record of a feed, an input, `errors` or `health`. Its secrets must have been masked.
+  func publish(_ record: Record, from name: String) {
+    if isJournaled(name) { bufferedStore.append(stream: name, body: record.journalBody) }
+    graph.send(record, from: name)
+  }
+
+  /// Takes a record that leaves a stream. The graph itself passes it on to other streams.
+  func emit(_ record: Record, on stream: String) {
+    guard isJournaled(stream) else { return }
+    bufferedStore.append(stream: stream, body: record.masked(by: secrets).journalBody)
+  }
+
+  private func isJournaled(_ name: String) -> Bool { namesReadHere.contains(name) || namesReadElsewhere.contains(name) }
+}

@@ -14,6 +14,7 @@ public struct Item: Equatable, Sendable {
   public var data: JSONObject
   /// The item as the service sent it, for `raw: true`.
   public var raw: JSON
+  var history = ItemHistory()
 
   public init(
     kind: String, id: String, title: String? = nil, url: String? = nil, summary: String? = nil,

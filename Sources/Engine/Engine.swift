@@ -69,7 +69,11 @@ package final class Engine: EngineControl {
     return { self.whenStarted { _ in sent.current?.value.cancel() } }
   }
 
-  package func pausePolling(because reason: String?) { supervisor.send { $0.pausePolling(because: reason) } }
+  package func pausePolling(because reason: String?, stopsCalls: Bool) {
+    supervisor.send { $0.pausePolling(because: reason, stopsCalls: stopsCalls) }
+  }
+
+  package func pausePolling(because reason: String?) { pausePolling(because: reason, stopsCalls: true) }
 
   private func whenStarted(_ request: @escaping @Sendable (Supervisor) -> Void) {
     supervisor.send { supervisor in supervisor.whenStarted { request(supervisor) } }

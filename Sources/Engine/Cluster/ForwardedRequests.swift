@@ -64,8 +64,8 @@ final class ForwardedRequests {
     guard let session = supervisor.session else { return }
     // Read the rows before the event begins. Otherwise a poll could seem older than the `fetch` that caused it.
     var rows: [(key: Bytes, row: Row)] = []
-    session.bufferedStore.forEachRow(of: Tables.mail) { rows.append(($0, $1)) }
-    session.event {
+    session.events.bufferedStore.forEachRow(of: Tables.mail) { rows.append(($0, $1)) }
+    session.events.run {
       var broadcasts: [Bytes: Int] = [:]
       for (key, row) in rows {
         broadcasts[key] = row.expires
@@ -74,7 +74,7 @@ final class ForwardedRequests {
         switch request.recipient {
         case .owner(let name):
           guard session.share.owns(name: name) else { continue }
-          session.bufferedStore.remove(Tables.mail, key)
+          session.events.bufferedStore.remove(Tables.mail, key)
           request.apply(in: session, askedAt: nil)
         case .everyNode:
           // The nodes' clocks may differ, so rely on them only when this node cannot know what has been done.

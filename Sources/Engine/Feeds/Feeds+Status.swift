@@ -18,7 +18,7 @@ extension Feeds {
     }
     let failing = feed.values.compactMap { each -> JSON? in
       guard let value = each?.value, let error = errors[each.digest] else { return .none }
-      return ["each": session.log.secrets.masked(value), "error": .string(error)]
+      return ["each": runtime.log.secrets.masked(value), "error": .string(error)]
     }
     return [
       "feed": .string(name), "state": .string(summary.health.rawValue), "lastError": JSON(summary.lastError?.message),
@@ -47,7 +47,7 @@ extension Feeds {
     for (digest, instance) in feed.instances { visit(digest, instance.memory, nextPoll(of: instance)) }
     guard feed.instances.count < feed.values.count else { return }
     let polledElsewhere = Set(feed.values.map(\.digest)).subtracting(feed.instances.keys)
-    session.bufferedStore.forEachRow(of: feed.tables.memories) { key, row in
+    events.bufferedStore.forEachRow(of: feed.tables.memories) { key, row in
       guard let digest = Digest(bytes: key), polledElsewhere.contains(digest) else { return }
       let memory = FeedMemory(row.value)
       visit(digest, memory, nextPoll(of: feed, after: memory))
@@ -57,7 +57,7 @@ extension Feeds {
   private func nextPoll(of instance: FeedInstance) -> Instant? {
     switch instance.activity {
     case .waiting: return instance.next?.at
-    case .due: return session.now
+    case .due: return events.now
     case .retired: return nil
     case .polling(let poll):
       var memory = instance.memory
@@ -67,7 +67,7 @@ extension Feeds {
   }
 
   private func nextPoll(of feed: Feed, after memory: FeedMemory) -> Instant? {
-    Turns(schedule: feed.definition.schedule, memory: memory, phase: 0).next(now: session.now)
+    Turns(schedule: feed.definition.schedule, memory: memory, phase: 0).next(now: events.now)
   }
 
   /// The figures of a feed's values, added up. The order in which they are added does not matter.

@@ -21,15 +21,11 @@ extension FetchRequest: SessionRequest {
   }
 
   func apply(in session: Session, askedAt: Instant?) {
-    guard let instances = session.feeds.all.first(where: { $0.name == feed })?.instances else { return }
-    let chosen = key.map { [instances[Digest(of: $0)]].compactMap { $0 } } ?? Array(instances.values)
-    for instance in chosen.sorted(by: { $0.ordinal < $1.ordinal }) {
-      if let askedAt, let lastPoll = Self.lastPoll(of: instance), lastPoll >= askedAt { continue }
+    guard let running = session.feeds.all.first(where: { $0.name == feed }) else { return }
+    let chosen = key.map { [running.instances[Digest(of: $0)]].compactMap { $0 } } ?? running.orderedInstances
+    for instance in chosen {
+      if let askedAt, let lastPoll = instance.poll?.turn ?? instance.memory.lastTurn, lastPoll >= askedAt { continue }
       session.feeds.enqueue(instance)
     }
-  }
-
-  private static func lastPoll(of instance: FeedInstance) -> Instant? {
-    if case .polling(let poll) = instance.activity { poll.turn } else { instance.memory.lastTurn }
   }
 }

@@ -36,7 +36,7 @@ extension Supervisor {
     var nextCheck: Alarm?
     func checkSoon() {
       nextCheck = runtime.engine.after(.seconds(1)) { [weak self] in
-        guard let stall = self?.session?.committer.stall else { return checkSoon() }
+        guard let stall = self?.session?.events.committer.stall else { return checkSoon() }
         pendingAnswer.take()?(.failure(.unavailable("\(stall); the request may still take effect once there is room")))
       }
     }

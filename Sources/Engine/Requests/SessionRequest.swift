@@ -37,16 +37,16 @@ extension SessionRequest {
       return answer(.failure(error))
     }
     if let leaseKeeper = supervisor.leaseKeeper, !supervisor.isOnce {
-      return leaseKeeper.mail.post(request, then: answer)
+      return leaseKeeper.forwardedRequests.post(request, then: answer)
     }
-    guard let session = supervisor.session, session.committer.stall == nil else {
+    guard let session = supervisor.session, session.events.committer.stall == nil else {
       return answer(.failure(.unavailable(supervisor.pauseReason ?? "the program is stopping")))
     }
-    session.event { request.apply(in: session, askedAt: nil) }
-    guard session.isOpen else {
+    session.events.run { request.apply(in: session, askedAt: nil) }
+    guard session.events.isOpen else {
       return answer(.failure(.unavailable(supervisor.pauseReason ?? "the state cannot be read")))
     }
-    session.committer.whenStored { error in
+    session.events.whenStored { error in
       answer(error.map { .failure(.unavailable($0.description)) } ?? .success([:]))
     }
   }

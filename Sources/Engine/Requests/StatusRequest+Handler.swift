@@ -10,7 +10,7 @@ extension StatusRequest: RequestHandler {
   private static func status(ofFeed name: String, supervisor: Supervisor) throws(Refusal) -> JSONObject {
     _ = try supervisor.configuration.requestedFeed(name, secrets: supervisor.runtime.log.secrets)
     var status: JSONObject?
-    if let session = supervisor.session { session.event { status = session.feeds.details(ofFeed: name) } }
+    if let session = supervisor.session { session.events.run { status = session.feeds.details(ofFeed: name) } }
     guard let status else { throw .unavailable(supervisor.pauseReason ?? "the feed is not running yet") }
     return status
   }

@@ -12,6 +12,16 @@ extension ControlRequest {
     }
   }
 
+  /// Reads the request from a URL's query. Parameters that are not among its keys are ignored.
+  package init(query: Parameters) throws(Refusal) {
+    var members = JSONObject()
+    for key in Self.keys {
+      let value = key.fromQuery(query.entries.filter { $0.name == key.name }.map(\.value))
+      if !value.isNull { members[key.name] = value }
+    }
+    try self.init(members: members)
+  }
+
   /// The request as a client sends it on the socket: `{"op": NAME, KEY: VALUE, …}`.
   package var socketJSON: JSON {
     var members: JSONObject = ["op": .string(Self.name)]

@@ -7,6 +7,7 @@ package struct RequestKey<Request> {
   /// Sets the property from the given value, or from nil if the key is missing. Returns false if that gave no value.
   let read: (JSON?, inout Request) throws(Refusal) -> Bool
   let write: (Request) -> JSON?
+  let fromQuery: ([String]) -> JSON
 
   package static func required<Value>(
     _ name: String, _ property: WritableKeyPath<Request, Value>, _ type: RequestValueType<Value>
@@ -17,6 +18,8 @@ package struct RequestKey<Request> {
       return true
     } write: {
       type.write($0[keyPath: property])
+    } fromQuery: {
+      type.fromQuery($0)
     }
   }
 
@@ -31,6 +34,8 @@ package struct RequestKey<Request> {
       return true
     } write: {
       $0[keyPath: property].map(type.write)
+    } fromQuery: {
+      type.fromQuery($0)
     }
   }
 }
@@ -41,6 +46,8 @@ package struct RequestValueType<Value> {
   let expected: String
   let read: (JSON) -> Value?
   let write: (Value) -> JSON
+  /// Turns the values of a URL's query parameter, which may be repeated or missing, into what `read` takes.
+  var fromQuery: ([String]) -> JSON = { JSON($0.first) }
 
   package init(_ expected: String, read: @escaping (JSON) -> Value?, write: @escaping (Value) -> JSON) {
     self.expected = expected
@@ -63,12 +70,21 @@ extension RequestValueType<String> {
 
 extension RequestValueType<Int> {
   package static var count: Self {
-    Self("a whole number, 0 or more", read: { $0.int.flatMap { $0 >= 0 ? $0 : nil } }, write: { JSON($0) })
+    var type = Self("a whole number, 0 or more", read: { $0.int.flatMap { $0 >= 0 ? $0 : nil } }, write: { JSON($0) })
+    type.fromQuery = { values in
+      guard let text = values.first, !text.isEmpty else { return .null }
+      return Int(text).map { JSON($0) } ?? .string(text)
+    }
+    return type
   }
 }
 
 extension RequestValueType<Bool> {
-  package static var flag: Self { Self("true or false", read: \.bool, write: JSON.bool) }
+  package static var flag: Self {
+    var type = Self("true or false", read: \.bool, write: JSON.bool)
+    type.fromQuery = { $0.first.map { Bool($0).map(JSON.bool) ?? .string($0) } ?? .null }
+    return type
+  }
 }
 
 extension RequestValueType<JSON> {

@@ -1,15 +1,16 @@
+import HTTPServer
 import Hashing
 import Platform
 import Records
 
-/// Decides who may use the web sink: not another site's page, and with a token only those who have it.
+/// Decides who may use the web sink. Pages of other sites never may. If the sink has a token, a client must send it.
 struct Access: Sendable {
   /// The host of `listen`.
   let host: String
   let token: String?
 
   func check(_ request: WebRequest) throws(WebRefusal) {
-    // Without this, a site could point its own name at this machine and pass for the page.
+    // This stops DNS rebinding, where a site points its own name at this machine to pass as the same origin.
     guard token != nil || isOwnHost(request.headers["host"]) else {
       throw WebRefusal(403, "this Host is refused; give the sink a token to reach it by another name")
     }
@@ -36,17 +37,18 @@ struct Access: Sendable {
 
   private static func isFromAnotherSite(_ request: WebRequest) -> Bool {
     let destination = request.headers["sec-fetch-dest"]
-    // A link to the page is harmless, and a record's picture is no part of it.
+    // Following a link to the page is harmless.
     if request.method == "GET", request.path == "/", destination == "document" { return false }
+    // The page loads no picture from the sink, so this is a record whose `image` points here.
     if destination == "image" { return true }
-    // The browser's own verdict holds behind a proxy that rewrites `Host` too.
+    // Prefer what the browser says, which is also right behind a proxy that rewrites `Host`.
     if let site = request.headers["sec-fetch-site"] { return site != "same-origin" && site != "none" }
     guard let origin = request.headers["origin"]?.lowercased() else { return false }
     let host = request.headers["host"]?.lowercased() ?? ""
     return origin != "http://\(host)" && origin != "https://\(host)"
   }
 
-  /// Compares digests, so that the time taken tells nothing of the token.
+  /// Compares digests, so that the time taken reveals nothing about the token.
   private static func isSame(_ given: String, _ token: String) -> Bool {
     guard let given = Checksum.sha256.hex(of: Bytes(given.utf8)) else { return false }
     return given == Checksum.sha256.hex(of: Bytes(token.utf8))

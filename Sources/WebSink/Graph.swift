@@ -1,7 +1,8 @@
 import Configuration
 
 extension Configuration {
-  /// What the page draws: each input, feed and stream with what it reads. Steps are only named, as they may hold secrets.
+  /// The nodes that the page draws: each input, feed and stream, with what it reads.
+  /// Steps appear only by name, because their options may hold secrets.
   var graph: JSON {
     let inputs: [JSON] = inputs.map { ["name": .string($0.name), "type": "input"] }
     let feeds: [JSON] = feeds.map { ["name": .string($0.name), "type": "feed", "does": .string($0.source.name)] }

@@ -1,21 +1,27 @@
 import Control
 import Delivery
+import HTTPServer
 import Platform
-import Records
 
 /// What the web sink answers at each path.
 struct Routes: Sendable {
-  private static let patience = Duration.seconds(10)
+  private static let engineTimeout = Duration.seconds(10)
   private static let safetyHeaders: Parameters = [
     "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin", "X-Frame-Options": "DENY",
   ]
 
-  let name: String
-  let access: Access
-  let context: ServerContext
-  let live: Locked<LiveState>
-  let graph: Locked<JSON>
+  private let access: Access
+  private let context: ServerContext
+  private let shared: Locked<SharedState>
+  private let eventResources: EventStream.Resources
+
+  init(access: Access, context: ServerContext, shared: Locked<SharedState>) {
+    self.access = access
+    self.context = context
+    self.shared = shared
+    eventResources = EventStream.Resources(context: context, shared: shared)
+  }
 
   func reply(to request: WebRequest) -> WebReply {
     var reply: WebReply
@@ -23,7 +29,7 @@ struct Routes: Sendable {
       try access.check(request)
       reply = try route(request)
     } catch {
-      // The page holds no data, and asks for the token itself.
+      // The page holds no data, and it asks for the token itself.
       let isPage = error.status == 401 && request.path == "/"
       reply = isPage ? LivePage.reply : WebReply(json: ["error": .string(context.log.secrets.masked(error.message))])
       reply.status = error.status
@@ -34,8 +40,13 @@ struct Routes: Sendable {
     return reply
   }
 
+  /// Each control request of a kind is served at `/NAME`.
+  private static func paths(of kind: RequestKind) -> [String] {
+    controlRequests.filter { $0.kind == kind }.map { "/" + $0.name }
+  }
+
   private static func methods(at path: String) -> [String] {
-    path == "/set" || path == "/fetch" ? ["POST"] : ["GET", "HEAD"]
+    paths(of: .change).contains(path) ? ["POST"] : ["GET", "HEAD"]
   }
 
   private func route(_ request: WebRequest) throws(WebRefusal) -> WebReply {
@@ -44,57 +55,52 @@ struct Routes: Sendable {
     switch request.path {
     case "/": return LivePage.reply
     case "/events": return try events(request)
-    case "/status": return WebReply(json: try status())
-    case "/graph": return WebReply(json: ["sink": .string(name), "nodes": graph.current])
+    case "/graph": return WebReply(json: ["sink": .string(context.sink), "nodes": shared.current.graph])
     case "/metrics":
-      return WebReply(text: Metrics(status: try status()).text, contentType: "text/plain; version=0.0.4; charset=utf-8")
+      let metrics = Metrics(status: .object(try submit(StatusRequest())))
+      return WebReply(text: metrics.text, contentType: "text/plain; version=0.0.4; charset=utf-8")
     case "/healthz":
-      let isPaused = try !status()["paused"].isNull
+      let isPaused = try !JSON.object(submit(StatusRequest()))["paused"].isNull
       return WebReply(status: isPaused ? 503 : 200, text: isPaused ? "paused\n" : "ok\n")
-    case "/set":
-      let body = try Self.body(of: request)
-      guard let input = body["input"].string, let value = body.object?["value"] else {
-        throw WebRefusal(400, "give input and value")
-      }
-      return try command(SetRequest(input: input, value: value))
-    case "/fetch":
-      let body = try Self.body(of: request)
-      guard let feed = body["feed"].string else { throw WebRefusal(400, "give feed") }
-      return try command(FetchRequest(feed: feed, each: body["each"].isNull ? nil : body["each"]))
-    default: throw WebRefusal(404, "there are /, /events, /status, /graph, /metrics, /healthz, /set and /fetch")
+    default: return try control(request)
     }
+  }
+
+  /// Serves a control request. Keys that it does not declare are ignored.
+  private func control(_ request: WebRequest) throws(WebRefusal) -> WebReply {
+    guard let type = controlRequests.first(where: { "/" + $0.name == request.path }),
+      type.kind == .change || type.kind == .query
+    else {
+      let paths =
+        ["/", "/events"] + Self.paths(of: .query) + ["/graph", "/metrics", "/healthz"] + Self.paths(of: .change)
+      throw WebRefusal(404, "there are \(paths.dropLast().joined(separator: ", ")) and \(paths.last ?? "")")
+    }
+    if type.kind == .query {
+      let query = try refusing { () throws(Refusal) in try type.init(query: request.query) }
+      return WebReply(json: .object(try submit(query)))
+    }
+    let members = try Self.body(of: request).object ?? [:]
+    let reply = try submit(refusing { () throws(Refusal) in try type.init(members: members) })
+    return WebReply(json: .object(JSONObject([("op", "ok")] + reply.map { ($0.key, $0.value) })))
   }
 
   private func events(_ request: WebRequest) throws(WebRefusal) -> WebReply {
-    func count(_ name: String, _ text: String?) throws(WebRefusal) -> Int? {
-      guard let text, !text.isEmpty else { return nil }
-      guard let number = Int(text), number >= 0 else {
-        throw WebRefusal(400, "\(name) must be a whole number, 0 or more")
+    // A web client cannot send acks, so it cannot be a consumer.
+    let query = request.query.entries.filter { $0.name != "consumer" }
+    var subscription = try refusing { () throws(Refusal) in try SubscribeRequest(query: Parameters(query)) }
+    if let lastID = request.headers["last-event-id"], !lastID.isEmpty {
+      guard let seq = Int(lastID), seq >= 0 else {
+        throw WebRefusal(400, "Last-Event-ID must be a whole number, 0 or more")
       }
-      return number
+      subscription.after = seq
     }
-    var interest = Interest()
-    let after = try count("after", request.query["after"])
-    interest.after = try count("Last-Event-ID", request.headers["last-event-id"]) ?? after
-    interest.last = try count("last", request.query["last"])
-    interest.filter = request.query["filter"]
-    let names = request.query.entries.filter { $0.name == "from" }.flatMap {
-      $0.value.split(separator: ",").map(String.init)
-    }
-    interest.from = names.isEmpty ? nil : names
-    do {
-      let (follower, _, gap) = try Follower.begin(interest, sink: name, reading: live.current.names, context: context)
-      let stream = EventStream(follower, gap: gap, store: context.store, live: live)
-      // nginx would otherwise hold events back.
-      return WebReply(
-        contentType: "text/event-stream", headers: ["X-Accel-Buffering": "no"], body: .stream(stream.next))
-    } catch {
-      throw WebRefusal(400, error.description)
-    }
+    let stream = try refusing { () throws(Refusal) in try EventStream(subscription, resources: eventResources) }
+    // The header tells nginx not to hold events back.
+    return WebReply(contentType: "text/event-stream", headers: ["X-Accel-Buffering": "no"], body: .stream(stream.next))
   }
 
   private static func body(of request: WebRequest) throws(WebRefusal) -> JSON {
-    // No form can send this type, and another site's script would first need our leave.
+    // Another site cannot send this type: a form does not offer it, and a script would need a CORS permission.
     guard request.headers["content-type"]?.lowercased().hasPrefix("application/json") == true else {
       throw WebRefusal(415, "send Content-Type: application/json")
     }
@@ -102,22 +108,21 @@ struct Routes: Sendable {
     do { return try JSON(parsing: body) } catch { throw WebRefusal(400, "the body is not JSON: \(error)") }
   }
 
-  private func status() throws(WebRefusal) -> JSON { .object(try submit(StatusRequest())) }
-
-  private func command(_ request: any ControlRequest) throws(WebRefusal) -> WebReply {
-    _ = try submit(request)
-    return WebReply(json: ["op": "ok"])
+  /// Blocks until the engine has answered, or the sink stops.
+  private func submit(_ request: any ControlRequest) throws(WebRefusal) -> JSONObject {
+    let answer = Locked<ControlReply?>(nil)
+    context.submit(request) { [shared] reply in
+      answer.withLock { $0 = reply }
+      // This wakes the wait below.
+      shared.withLock { _ in }
+    }
+    shared.wait(atMost: Self.engineTimeout) { $0.isStopped || answer.current != nil ? true : nil }
+    guard let reply = answer.current else { throw WebRefusal(503, "the engine does not answer") }
+    return try refusing(reply.get)
   }
 
-  /// Blocks until the engine has answered.
-  private func submit(_ request: any ControlRequest) throws(WebRefusal) -> JSONObject {
-    let box = Locked<ControlReply?>(nil)
-    context.submit(request) { [live] reply in
-      box.withLock { $0 = reply }
-      live.withLock { _ in }
-    }
-    live.wait(atMost: Self.patience) { $0.isStopped || box.current != nil ? true : nil }
-    guard let reply = box.current else { throw WebRefusal(503, "the engine does not answer") }
-    do { return try reply.get() } catch { throw WebRefusal(error.cause == .badRequest ? 400 : 503, error.description) }
+  /// Gives a refusal the HTTP status of its cause.
+  private func refusing<Value>(_ work: () throws(Refusal) -> Value) throws(WebRefusal) -> Value {
+    do { return try work() } catch { throw WebRefusal(error) }
   }
 }

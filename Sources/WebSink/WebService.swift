@@ -1,39 +1,52 @@
 import Configuration
 import Delivery
+import HTTPServer
 import Platform
 
-/// The `web` sink: a live page, server-sent events and metrics.
+/// The running server of a `web` sink: the live page, server-sent events and metrics. Any thread may call it.
 package final class WebService: Sendable {
-  private let routes: Routes
-  private let server: WebServer
-  private let observation: any AnyObject & Sendable
+  /// Connections that event clients cannot take, so that they never block `/healthz` or any other request.
+  private static let reservedConnections = 128
 
+  private let shared: Locked<SharedState>
+  private let server: HTTPServer
+  private let journalObservation: any AnyObject & Sendable
+
+  /// Starts to listen.
+  /// - Parameter names: the streams that clients may read.
   package init(
     host: String, port: Int, token: String?, names: [String], configuration: Configuration, context: ServerContext
   ) throws {
-    let routes = Routes(
-      name: context.sink, access: Access(host: host, token: token?.isEmpty == false ? token : nil), context: context,
-      live: Locked(LiveState(names: Set(names))), graph: Locked(configuration.graph))
-    self.routes = routes
-    observation = context.store.observe { routes.live.withLock { $0.changes += 1 } }
-    server = try WebServer(host: host, port: port) { routes.reply(to: $0) }
-    let isBare = host.contains(":") && !host.hasPrefix("[")
-    context.log.info("the live page is at http://\(isBare ? "[\(host)]" : host):\(port)/", about: context.sink)
+    let shared = Locked(SharedState(sinkStreams: Set(names), graph: configuration.graph))
+    let access = Access(host: host, token: token?.isEmpty == false ? token : nil)
+    let routes = Routes(access: access, context: context, shared: shared)
+    let address = ListenAddress(host: host, port: port)
+    self.shared = shared
+    journalObservation = context.store.observe { shared.withLock { $0.version += 1 } }
+    server = try HTTPServer(address, maxConnections: EventStream.maxClients + Self.reservedConnections) {
+      routes.reply(to: $0)
+    }
+    context.log.info("the live page is at http://\(address)/", about: context.sink)
   }
 
-  package var clientCount: Int { routes.live.current.clients }
+  package var clientCount: Int { shared.current.eventClients }
 
+  /// Takes the result of a reload. Clients stay connected.
   package func update(names: [String], configuration: Configuration) {
-    routes.graph.withLock { $0 = configuration.graph }
-    routes.live.withLock { ($0.names, $0.changes) = (Set(names), $0.changes + 1) }
+    shared.withLock {
+      $0.sinkStreams = Set(names)
+      $0.graph = configuration.graph
+      $0.version += 1
+    }
   }
 
   package func stop() {
-    let wasStopped = routes.live.withLock { live in
-      defer { live.isStopped = true }
-      return live.isStopped
+    let wasStopped = shared.withLock { shared in
+      defer { shared.isStopped = true }
+      return shared.isStopped
     }
-    // A connection may be stuck in a store that is away.
-    if !wasStopped { SystemThread(name: "web-stop") { [server] in server.stop() }.join(atMost: .seconds(2)) }
+    guard !wasStopped else { return }
+    // Do not wait for long, since a connection may be stuck in a call to a database that does not answer.
+    SystemThread(name: "web-stop") { [server] in server.stop() }.join(atMost: .seconds(2))
   }
 }

@@ -3,6 +3,7 @@ import Glibc
 import Hashing
 import Platform
 import Store
+import TestSupport
 import Testing
 
 @testable import Delivery
@@ -75,6 +76,72 @@ struct SocketTests {
     let resumed = try bench.connect().subscribed(["after": 0]).take(2)
     #expect(resumed[0] == ["op": "gap", "from": 1, "to": 2] && resumed[1].id == 3)
     #expect(try bench.connect().subscribed(["after": 2]).ids(1) == [3])
+  }
+
+  @Test func aClientThatIsAheadOfTheJournalIsToldAndStartsAgain() throws {
+    try store.add(1...2)
+    try Consumer(name: "ahead", sink: "bus").ack(9, in: store)
+    for keys: JSONObject in [["after": 9], ["consumer": "ahead"], ["after": 9, "filter": "true"]] {
+      let lines = try bench.connect().subscribed(keys).take(3)
+      #expect([lines[0]["op"], lines[0]["after"], lines[0]["head"]] == ["reset", 9, 2])
+      #expect(lines.dropFirst().map(\.id) == [1, 2])
+    }
+    let upToDate = try bench.connect().subscribed(["after": 2])
+    try store.add([3])
+    #expect(try upToDate.ids(1) == [3])
+  }
+
+  @Test func connectedClientsAreToldWhenTheJournalGoesBack() throws {
+    let restorable = RestorableStore(store)
+    try store.add(1...3)
+    let service = try startService("restorable", on: restorable)
+    defer { service.stop() }
+    let client = try bench.connect("restorable").subscribed(["after": 0])
+    #expect(try client.ids(3) == [1, 2, 3])
+    let backup = try SQLiteStore.temporary()
+    try backup.add([7])
+    restorable.restore(backup)
+    let lines = try client.take(2)
+    #expect(lines[0]["op"] == "reset" && lines[1].id == 7)
+  }
+
+  @Test func aFaultOfTheStateIsNoBadRequest() throws {
+    let restorable = RestorableStore(store)
+    let service = try startService("faulty", on: restorable)
+    defer { service.stop() }
+    let client = try bench.connect("faulty").subscribed(["consumer": "mine"])
+    restorable.isFailing.withLock { $0 = true }
+    for request: JSON in [["op": "ack", "seq": 0], ["op": "status"], ["op": "subscribe"]] {
+      #expect(try client.ask(request) == ["op": "error", "message": "the disk failed", "cause": "unavailable"])
+    }
+  }
+
+  @Test func theMessagesAboutWrongRequestsAreThoseOfTheFirstRelease() throws {
+    let client = try bench.connect()
+    let cases: [(JSON, JSON)] = [
+      (["op": "report"], #"there is no op "report"; there are subscribe, ack, set, fetch, status"#),
+      (["op": "subscribe", "x": 1], "subscribe has no key 'x'; it takes from, filter, after, consumer, last, ref"),
+      (["op": "subscribe", "from": ["a", 1]], "from must be a name or a list of up to 10000 names"),
+      (["op": "subscribe", "consumer": ""], "consumer must be a name of 1 to 200 bytes"),
+      (["op": "ack", "seq": "1"], "seq must be a whole number, 0 or more"),
+      (["op": "ack", "seq": .null], "ack needs seq"),
+      (["op": "set", "input": 1, "value": 1], "input must be text"),
+      (["op": "set", "value": 1], "set needs input"),
+      (["op": "fetch", "feed": "a", "x": 1], "fetch has no key 'x'; it takes feed, each, ref"),
+    ]
+    for (request, message) in cases { #expect(try client.ask(request) == ["op": "error", "message": message]) }
+    #expect(try client.ask(["op": "set", "input": "x", "value": .null]) == ["op": "ok"])
+  }
+
+  @Test func unfinishedRequestsHaveALimitInAll() throws {
+    let reader = try bench.connect().subscribed()
+    let hoarders = try (0..<80).map { _ in try bench.connect().subscribed() }
+    // A write fails if its client is disconnected meanwhile.
+    for client in hoarders { try? client.send(bytes: Bytes(repeating: UInt8(ascii: "x"), count: 1_000_000)) }
+    #expect(bench.waitForLog("clients hold more than 64 MB"))
+    try store.add([1])
+    #expect(try reader.ids(1) == [1])
+    #expect(try hoarders.count { try $0.ids(1) == [1] } < 80)
   }
 
   @Test func aWrongRequestSaysWhyAndLeavesTheConnectionOpen() throws {
@@ -168,5 +235,36 @@ struct SocketTests {
     sinks.stop()
     #expect(try client.ids(2) == [1, -1])
     #expect(!Files.exists(bench.folder["bus"]))
+  }
+
+  private func startService(_ name: String, on store: any Store) throws -> SocketService {
+    let context = ServerContext(sink: name, store: store, engine: bench.engine, log: bench.log) { _ in [:] }
+    return try SocketService(path: bench.folder[name], mode: 0o600, names: ["a"], context: context)
+  }
+}
+
+/// A store that can be replaced by another while it is in use, as a database can, and that can be made to fail.
+private final class RestorableStore: ForwardingStore {
+  let isFailing = Locked(false)
+  private let current: Locked<any Store>
+  private let observer = Locked<@Sendable () -> Void> {}
+
+  init(_ store: any Store) { current = Locked(store) }
+
+  var inner: any Store { current.current }
+
+  func restore(_ backup: any Store) {
+    current.withLock { $0 = backup }
+    observer.current()
+  }
+
+  func head() throws(StoreError) -> Int {
+    guard !isFailing.current else { throw StoreError(.unavailable, "the disk failed") }
+    return try inner.head()
+  }
+
+  func observe(_ headMoved: @escaping @Sendable () -> Void) -> any AnyObject & Sendable {
+    observer.withLock { $0 = headMoved }
+    return inner.observe(headMoved)
   }
 }

@@ -1,6 +1,7 @@
 """`tail`, `set`, `fetch` and `status`, against a running program."""
 
 import re
+import resource
 
 import pytest
 from harness import PATIENCE, Running, Service, Site, column, until
@@ -93,6 +94,30 @@ def test_status_has_colour_only_on_a_terminal_without_no_color(site: Site) -> No
     assert "\x1b" not in site.call("status").out
     site.environment["NO_COLOR"] = "1"
     assert "\x1b" not in site.on_terminal("scheduler", "status")
+
+
+@pytest.mark.usefixtures("running")
+def test_status_names_each_failing_value(site: Site, service: Service) -> None:
+    del service.replies["/b"]
+    site.call("fetch", "many")
+    until(lambda: site.status()["feeds"]["many"]["failing"] == 1, "the failure")
+    for arguments in ([], ["many"]):
+        assert re.search(r"^many +b +.*no such page", site.call("status", *arguments).out, re.MULTILINE)
+    assert column(site.call("status", "many", "--json").records[0]["failing"], "each") == ["b"]
+    assert "'many'" in site.call("status", "mnay", status=2).err
+
+
+@pytest.mark.usefixtures("running")
+def test_tail_says_when_it_is_ahead_of_the_journal(site: Site) -> None:
+    tail = site.spawn("scheduler", "tail", "--from", "posts", "--after", "100")
+    assert column(tail.wait_for_records(3), "id") == ["1", "2", "3"]
+    assert "seq 100 is past the newest record" in tail.output.err
+
+
+def test_set_on_a_full_disk_is_a_failure_and_no_wrong_call(site: Site, running: Running) -> None:
+    resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+    for _ in range(2):
+        assert "state" in site.call("set", "city", "Oslo", status=1).err
 
 
 def test_a_client_needs_none_of_the_keys_and_fails_when_nothing_runs(site: Site) -> None:

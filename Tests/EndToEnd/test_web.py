@@ -4,8 +4,10 @@ import http.client
 import itertools
 import json
 import os
+import resource
 import shutil
 import signal
+import socket
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,7 +31,7 @@ class Web:
 
     def __init__(self, site: Site) -> None:
         self.site, self.address = site, f"127.0.0.1:{free_port()}"
-        self.connections: list[http.client.HTTPConnection] = []
+        self.connections: list[http.client.HTTPConnection | socket.socket] = []
 
     def start(self, token: str = "") -> None:
         furnish(self.site.service)
@@ -44,6 +46,13 @@ class Web:
         self.connections.append(connection)
         connection.request("GET" if body is None else "POST", path, body, headers or {})
         return connection.getresponse()
+
+    def connect(self, request: bytes = b"") -> socket.socket:
+        host, port = self.address.split(":")
+        connection = socket.create_connection((host, int(port)), PATIENCE)
+        self.connections.append(connection)
+        connection.sendall(request)
+        return connection
 
     def status(self) -> Any:
         return json.load(self.ask(f"/status?token={self.token}"))
@@ -96,6 +105,7 @@ def browser() -> Iterator[webdriver.Chrome]:
     # Chromium's sandbox does not start as root, and no name but loopback is to be looked up.
     for argument in ["--headless", "--no-sandbox", "--disable-dev-shm-usage", "--no-proxy-server"]:
         options.add_argument(argument)
+    options.set_capability("goog:loggingPrefs", {"browser": "WARNING", "performance": "INFO"})
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
     with webdriver.Chrome(service=Service(shutil.which("chromedriver") or "chromedriver"), options=options) as browser:
         yield browser
@@ -110,6 +120,61 @@ def test_events_resume_after_the_last_id(web: Web) -> None:
     web.start()
     assert web.events("/events?after=0", 2, {"Last-Event-ID": "7"}) == [8, 9]
     assert web.events("/events?after=0&filter=.seq%3E4", 1) == [5]
+
+
+def test_a_client_that_has_had_no_record_yet_gets_an_id_to_resume_from(web: Web) -> None:
+    web.start()
+    assert web.events("/events", 1) == [AT_START]
+    assert web.events("/events?last=5&filter=false", 1) == [AT_START]
+
+
+def test_a_client_that_is_ahead_of_the_journal_is_told_and_starts_again(web: Web) -> None:
+    web.start()
+    lines = (line.decode().strip() for line in web.ask("/events", {"Last-Event-ID": "100"}))
+    kind, place, notice, first = itertools.islice((line for line in lines if line and line[0] != ":"), 4)
+    assert (kind, place, first) == ("event: reset", "id: 0", "id: 1")
+    assert json.loads(notice.removeprefix("data: "))["head"] == AT_START
+
+
+def test_event_clients_never_take_the_last_connections_and_free_theirs_when_they_leave(web: Web) -> None:
+    web.start()
+    replies = [web.ask("/events") for _ in range(500)]
+    assert [reply.status for reply in replies] == [200] * 256 + [503] * 244
+    assert "256 clients" in json.load(replies[-1])["error"]
+    assert web.ask("/healthz").status == 200
+    assert web.status()["sinks"]["page"]["clients"] == 256
+    for opened in [*replies, *web.connections]:
+        opened.close()
+    until(lambda: web.status()["sinks"]["page"]["clients"] == 0, "the connections to be freed")
+    assert web.ask("/events").status == 200
+
+
+def test_connections_that_send_nothing_give_way_to_others(web: Web) -> None:
+    web.start()
+    events = web.ask("/events?from=weather")
+    for _ in range(12):
+        for _ in range(50):
+            web.connect(b"GET /status HT")
+        assert web.ask("/healthz").status == 200
+    web.ask("/set", JSON, '{"input": "city", "value": "Oslo"}')
+    assert b"Oslo" in next(line for line in events if line.startswith(b"data:"))
+
+
+def test_a_full_disk_is_no_bad_request(web: Web) -> None:
+    web.start()
+    resource.prlimit(web.program.process.pid, resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+    # The first is in memory when the write fails, and the others find the state already failing.
+    for path, body in [("/set", '{"input": "city", "value": "Oslo"}')] * 2 + [("/fetch", '{"feed": "prices"}')]:
+        reply = web.ask(path, JSON, body)
+        assert (reply.status, "state" in json.load(reply)["error"]) == (503, True)
+    assert web.ask("/set", JSON, '{"input": "town", "value": 1}').status == 400
+
+
+def test_set_and_fetch_ignore_unknown_keys(web: Web) -> None:
+    web.start()
+    assert json.load(web.ask("/set", JSON, '{"input": "city", "value": "Oslo", "by": "me"}')) == {"op": "ok"}
+    assert json.load(web.ask("/fetch", JSON, '{"feed": "prices", "each": null, "op": 1}')) == {"op": "ok"}
+    assert web.status()["inputs"] == {"city": "Oslo"}
 
 
 def test_a_stop_does_not_wait_for_clients(web: Web) -> None:
@@ -192,19 +257,32 @@ def test_fetched_text_stays_text(page: Page) -> None:
 
 
 def test_another_site_can_neither_read_nor_set(web: Web, page: Page) -> None:
+    def attempt(path: str, options: dict[str, Any]) -> tuple[bool, set[int]]:
+        """Whether the script got a reply, and the statuses that the browser saw, also those that it hid."""
+        page.browser.get_log("performance")
+        script = "return fetch(arguments[0], arguments[1]).then(() => true, () => false)"
+        got_reply = page.browser.execute_script(script, f"http://{web.address}/{path}", options)
+        return got_reply, until(statuses, "the browser's log")
+
+    def statuses() -> set[int]:
+        events = [json.loads(entry["message"])["message"] for entry in page.browser.get_log("performance")]
+        replies = [event["params"] for event in events if event["method"] == "Network.responseReceivedExtraInfo"]
+        # The browser also asks for an icon, which gets a 404.
+        return {reply["statusCode"] for reply in replies} - {404}
+
     web.start()
+    post = {"method": "POST", "body": '{"input": "city", "value": "Oslo"}', "headers": JSON}
+    attempts = [("status", {}), ("status", {"mode": "no-cors"}), ("set", {**post, "mode": "no-cors"}), ("set", post)]
     page.browser.get(f"{web.site.service.url}/blank")
-    outcomes = page.browser.execute_script(
-        """
-        const set = {method: 'POST', body: '{"input": "city", "value": "Oslo"}'};
-        const headers = {'Content-Type': 'application/json'};
-        const tries = [['status', {}], ['set', {...set, headers}], ['set', {...set, mode: 'no-cors'}]];
-        const read = ([path, how]) => fetch(arguments[0] + path, how).then(reply => reply.text(), () => '');
-        return Promise.all(tries.map(read));
-        """,
-        f"http://{web.address}/",
-    )
-    assert (outcomes, web.status()["inputs"]) == (["", "", ""], {"city": "Madrid"})
+    until(statuses, "the other site")
+    assert [attempt(*each) for each in attempts] == [(False, {403})] * 4
+    assert web.status()["inputs"] == {"city": "Madrid"}
+    # From the sink's own origin, the same calls work.
+    page.browser.get(f"http://{web.address}/healthz")
+    for got_reply, seen in [attempt("status", {}), attempt("set", post)]:
+        assert got_reply
+        assert 200 in seen or 200 in until(statuses, "the browser's log")
+    assert web.status()["inputs"] == {"city": "Oslo"}
 
 
 def test_the_page_asks_for_the_token_and_keeps_it_out_of_the_address(web: Web, page: Page) -> None:

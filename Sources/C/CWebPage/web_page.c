@@ -1,1 +1,22 @@
 #include "web_page.h"
+
+static const unsigned char html[] = {
+#embed "page/page.html" suffix(,)
+    0};
+
+static const unsigned char style[] = {
+#embed "page/page.css" suffix(,)
+    0};
+
+// The scripts share one scope, and run in this order. scripts/lint-page reads this list.
+static const unsigned char script[] = {
+#embed "page/basics.js" suffix(,)
+#embed "page/records.js" suffix(,)
+#embed "page/panels.js" suffix(,)
+#embed "page/graph.js" suffix(,)
+#embed "page/connection.js" suffix(,)
+    0};
+
+const char *const web_page_html = (const char *)html;
+const char *const web_page_style = (const char *)style;
+const char *const web_page_script = (const char *)script;

@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Delivery
 import Platform
 
@@ -18,16 +19,18 @@ struct ControlClient {
     do { client = try SocketClient(path: path, timeout: timeout) } catch { throw .failure(error.description) }
   }
 
-  /// The reply to a request. A refusal means that the call was wrong.
+  /// Sends a request and returns its reply. A bad request ends the command with status 2, and any other refusal with 1.
   @discardableResult
-  func ask(_ request: JSON) throws(Exit) -> JSON {
+  func ask(_ request: some ControlRequest) throws(Exit) -> JSON {
     let reply: JSON
-    do { reply = try client.ask(request) } catch { throw .failure(error.description) }
+    do { reply = try client.ask(request.socketJSON) } catch { throw .failure(error.description) }
     guard reply["op"] == "error" else { return reply }
-    throw .misuse((reply["message"].text ?? "refused").printableLine)
+    let message = (reply["message"].text ?? "refused").printableLine
+    let cause = reply["cause"].string.flatMap(Refusal.Cause.init) ?? .badRequest
+    throw cause == .badRequest ? .misuse(message) : .failure(message)
   }
 
-  /// Nil once the program has closed the connection.
+  /// The next record or notice. Nil once the program has closed the connection.
   func readLine() throws(Exit) -> Bytes? {
     do { return try client.readLine() } catch { throw .failure(error.description) }
   }

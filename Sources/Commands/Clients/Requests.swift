@@ -1,4 +1,5 @@
 import Configuration
+import Control
 
 extension Command {
   static let set = Command(
@@ -6,19 +7,17 @@ extension Command {
     details: "VALUE is taken as JSON where it is JSON, and otherwise as text.",
     examples: ["scheduler set city Oslo", "scheduler set limits '{\"low\": 3}'"]
   ) { arguments, environment throws(Exit) in
-    let (name, text) = (arguments.operands[0], arguments.operands[1])
-    try ControlClient(arguments, environment).ask([
-      "op": "set", "input": .string(name), "value": (try? JSON(parsing: text)) ?? .string(text),
-    ])
+    let text = arguments.operands[1]
+    let request = SetRequest(input: arguments.operands[0], value: (try? JSON(parsing: text)) ?? .string(text))
+    try ControlClient(arguments, environment).ask(request)
   }
 
   static let fetch = Command(
     name: "fetch", summary: "Have the running program poll a feed now, within its budget.", operands: ["NAME"],
     flags: [.each, .socket], examples: ["scheduler fetch headlines"]
   ) { arguments, environment throws(Exit) in
-    var request: JSONObject = ["op": "fetch", "feed": .string(arguments.operands[0])]
-    request["each"] = arguments[.each].map(JSON.string)
-    try ControlClient(arguments, environment).ask(.object(request))
+    let request = FetchRequest(feed: arguments.operands[0], each: arguments[.each].map(JSON.string))
+    try ControlClient(arguments, environment).ask(request)
   }
 }
 

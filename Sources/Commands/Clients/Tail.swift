@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Delivery
 import Platform
 import Printing
@@ -10,13 +11,13 @@ extension Command {
     details: "On a terminal it prints a readable line for each record, and otherwise JSON.",
     examples: ["scheduler tail --last 10", "scheduler tail --from news --filter '.title | test(\"swift\")'"]
   ) { arguments, environment throws(Exit) in
-    var request: JSONObject = ["op": "subscribe"]
-    request["from"] = arguments[.from].map { .array($0.split(separator: ",").map { .string(String($0)) }) }
-    request["filter"] = arguments[.filter].map(JSON.string)
-    request["last"] = try arguments.count(.last).map { JSON($0) }
-    request["after"] = try arguments.count(.after).map { JSON($0) }
+    var request = SubscribeRequest()
+    request.from = arguments[.from]?.split(separator: ",").map(String.init)
+    request.filter = arguments[.filter]
+    request.last = try arguments.count(.last)
+    request.after = try arguments.count(.after)
     let connection = try ControlClient(arguments, environment, timeout: nil)
-    try connection.ask(.object(request))
+    try connection.ask(request)
     let readable =
       environment.isOutputATerminal && !arguments.has(.json) ? RecordPrinter(.text(nil), isTerminal: true) : nil
     while let line = try connection.readLine() {

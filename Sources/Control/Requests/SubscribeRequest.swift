@@ -29,13 +29,18 @@ package struct SubscribeRequest: ControlRequest {
   package init() {}
 
   private static var streamNames: RequestValueType<[String]> {
-    RequestValueType("a name or a list of up to \(maxStreamNames) names") { given in
+    var type = RequestValueType<[String]>("a name or a list of up to \(maxStreamNames) names") { given in
       let values = given.array ?? [given]
       let names = values.compactMap(\.string)
       return names.count == values.count && names.count <= maxStreamNames ? names : nil
     } write: {
       .array($0.map(JSON.string))
     }
+    type.fromQuery = { values in
+      let names = values.flatMap { $0.split(separator: ",") }
+      return names.isEmpty ? .null : .array(names.map { .string(String($0)) })
+    }
+    return type
   }
 
   private static var consumerName: RequestValueType<String> {

@@ -1,69 +1,68 @@
+import Control
 import Glibc
 import Platform
 
-/// The bytes to and from one client, which never block and never pile up.
+/// The bytes to and from one client. No call blocks, and the buffers are bounded.
 final class ClientConnection {
-  static let longestLine = 1 << 20
-  /// A client that leaves this much of its replies unread is not listened to until it reads.
-  private static let mostUnread = 1 << 20
-  private static let mostDiscarded = 32 << 20
+  static let maxLineLength = 1 << 20
+  /// No more requests are read from a client that has this many bytes of replies waiting.
+  private static let maxUnsentReplies = 1 << 20
+  private static let maxDiscardedBytes = 32 << 20
 
   let descriptor: Int32
-  /// Set by epoll's edges, and cleared when the system has no more to give or take.
-  var mayRead = true, mayWrite = true
+  // The server sets these two when epoll reports an edge. They are cleared when the call would block.
+  var mayRead = true
+  var mayWrite = true
   /// The client will send nothing more, but may still read.
-  private(set) var hasEnded = false
-  /// The client has gone. What it sent before is still carried out.
-  private(set) var isDeaf = false
-  private var input = LineBuffer()
+  private(set) var hasStoppedSending = false
+  /// The client has gone. The requests that it sent before are still carried out.
+  private(set) var hasHungUp = false
+
+  private var splitter = LineSplitter()
+  /// Whole lines that have been received but not taken. Nil stands for one that was too long.
+  private var lines = Deque<Bytes?>()
+  private var bytesInLines = 0
+  /// Set once input is refused. The rest of it is then read and dropped, because closing at once would fail the
+  /// client's write before it had read the reason.
+  private var discardedBytes: Int?
   private var output = Deque<Bytes>()
+  /// What is left of the piece of output that is being sent.
   private var sending = Bytes()[...]
-  private var unreadReplies = 0
-  /// After a line that was too long: closing at once would fail the client's write before it has read why.
-  private var discarded: Int?
+  private var unsentReplies = 0
 
   init(_ descriptor: Int32) { self.descriptor = descriptor }
 
   deinit { close(descriptor) }
 
   var isFlushed: Bool { sending.isEmpty && output.isEmpty }
-  var isRefused: Bool { discarded != nil }
-  var isBackedUp: Bool { unreadReplies > Self.mostUnread }
+  var isInputRefused: Bool { discardedBytes != nil }
+  var hasTooManyUnsentReplies: Bool { unsentReplies > Self.maxUnsentReplies }
+  /// The size of the requests and replies in its buffers. Records do not count.
+  var bufferedBytes: Int { (splitter.unfinishedLength ?? 0) + bytesInLines + unsentReplies }
 
-  /// The next line that is not blank; a last one needs no line end. Nil if there is none for now.
-  func takeLine(using scratch: inout Bytes) throws(SinkError) -> ArraySlice<UInt8>? {
-    while true {
-      let line = input.takeLine()
-      guard line?.count ?? input.count <= Self.longestLine else {
-        (input, discarded) = (LineBuffer(), 0)
-        throw SinkError("the line is longer than 1 MB")
-      }
-      if let line {
-        if line.contains(where: { $0 > UInt8(ascii: " ") }) { return line }
-        continue
-      }
-      guard mayRead, !hasEnded else { return nil }
-      let count = recv(descriptor, &scratch, scratch.count, Int32(MSG_DONTWAIT))
-      if count > 0, let before = discarded {
-        (discarded, hasEnded) = (before + count, before > Self.mostDiscarded)
-      } else if count > 0 {
-        input.append(scratch[..<count])
-      } else if count < 0, errno == EAGAIN {
-        mayRead = false
-      } else if count == 0 || errno != EINTR {
-        hasEnded = true
-        input.append([.newline])
-      }
+  /// The next line that is not blank, or nil if there is none for now. The last line needs no line end.
+  func takeLine(using scratch: inout Bytes) throws(Refusal) -> Bytes? {
+    while lines.isEmpty, mayRead, !hasStoppedSending { receive(using: &scratch) }
+    guard let next = lines.popFirst() else { return nil }
+    guard let line = next else {
+      splitter = LineSplitter()
+      lines = Deque()
+      bytesInLines = 0
+      discardedBytes = 0
+      throw .badRequest("the line is longer than 1 MB")
     }
+    bytesInLines -= line.count
+    return line
   }
 
   func send(reply: Bytes) {
-    send(reply)
-    if !isDeaf { unreadReplies += reply.count }
+    send(records: reply)
+    if !hasHungUp { unsentReplies += reply.count }
   }
 
-  func send(_ bytes: Bytes) { if !isDeaf, !bytes.isEmpty { output.append(bytes) } }
+  func send(records: Bytes) { if !hasHungUp, !records.isEmpty { output.append(records) } }
 
+  /// Sends as much of the output as the system takes.
   func flush() {
     while mayWrite, !isFlushed {
       if sending.isEmpty { sending = output.popFirst()?[...] ?? [] }
@@ -78,10 +77,39 @@ final class ClientConnection {
         noteHangUp()
       }
     }
-    if isFlushed { unreadReplies = 0 }
+    if isFlushed { unsentReplies = 0 }
   }
 
   func finishSending() { shutdown(descriptor, Int32(SHUT_WR)) }
 
-  func noteHangUp() { (isDeaf, output, sending, unreadReplies) = (true, Deque(), [], 0) }
+  func noteHangUp() {
+    hasHungUp = true
+    output = Deque()
+    sending = []
+    unsentReplies = 0
+  }
+
+  private func receive(using scratch: inout Bytes) {
+    let count = recv(descriptor, &scratch, scratch.count, Int32(MSG_DONTWAIT))
+    if count > 0, let discarded = discardedBytes {
+      discardedBytes = discarded + count
+      hasStoppedSending = discarded > Self.maxDiscardedBytes
+    } else if count > 0 {
+      splitter.lines(adding: Bytes(scratch[..<count]), limit: Self.maxLineLength).forEach(enqueue)
+      // Refuse a line as soon as it is too long, since its end may never come.
+      if splitter.unfinishedLength == nil { lines.append(nil) }
+    } else if count < 0, errno == EAGAIN {
+      mayRead = false
+    } else if count == 0 || errno != EINTR {
+      hasStoppedSending = true
+      if let last = splitter.finish() { enqueue(last) }
+    }
+  }
+
+  private func enqueue(_ line: LineSplitter.Line) {
+    // A line of only control characters counts as blank too.
+    guard line.bytes?.allSatisfy({ $0 <= UInt8(ascii: " ") }) != true else { return }
+    lines.append(line.bytes)
+    bytesInLines += line.bytes?.count ?? 0
+  }
 }

@@ -2,37 +2,42 @@ import CLinux
 import Glibc
 import Platform
 
-/// A running socket server, as other threads see it.
+/// Runs a `SocketServer` on its own thread. Any thread may call it.
 package final class SocketService: Sendable {
   private let mailbox: Mailbox<SocketServer.Message>
   private let thread: SystemThread
   private let clients = Locked(0)
 
+  /// Starts to listen at `path`.
+  /// - Parameter names: the streams that clients may read.
   package init(path: String, mode: UInt32, names: [String], context: ServerContext) throws {
     let mailbox = try Mailbox<SocketServer.Message>()
     let observation = context.store.observe { mailbox.post(.headMoved) }
     let head = try context.store.head()
-    let file = try SocketFile(path, mode: mode)
-    let poller = epoll_create1(Int32(EPOLL_CLOEXEC))
-    guard poller >= 0 else {
+    let listener = try SocketFile(path, mode: mode)
+    let epoll = epoll_create1(Int32(EPOLL_CLOEXEC))
+    guard epoll >= 0 else {
       let error = SystemError("watch \(path)")
-      file.remove()
+      listener.remove()
       throw error
     }
     self.mailbox = mailbox
     thread = SystemThread(name: "socket") { [clients] in
-      let desk = SocketDesk(sink: context.sink, context: context, mailbox: mailbox)
-      SocketServer(file: file, poller: poller, desk: desk, names: Set(names), head: head, count: clients)
-        .run()
-      close(poller)
+      let server = SocketServer(
+        listener: listener, epoll: epoll, context: context, mailbox: mailbox, sinkStreams: Set(names), head: head,
+        clientCount: clients)
+      server.run()
+      close(epoll)
       withExtendedLifetime(observation) {}
     }
   }
 
   package var clientCount: Int { clients.current }
 
-  package func update(names: [String]) { mailbox.post(.names(Set(names))) }
+  /// Changes the streams that clients may read. They stay connected.
+  package func update(names: [String]) { mailbox.post(.sinkStreams(Set(names))) }
 
+  /// Sends clients their remaining records, disconnects them, and removes the socket's file.
   package func stop() {
     mailbox.post(.stop)
     thread.join(atMost: .seconds(2))

@@ -5,11 +5,11 @@ import Platform
 struct UnixAddress {
   private var address = sockaddr_un()
 
-  /// A path that is too long is tried as seen from the working folder.
-  init(_ path: String) throws(SinkError) {
+  /// If the path is too long for an address, it is tried relative to the working folder.
+  init(_ path: String) throws(SocketError) {
     let longest = MemoryLayout.size(ofValue: address.sun_path) - 1
     guard let fitting = [path, Self.relative(path)].first(where: { $0.utf8.count <= longest }) else {
-      throw SinkError(
+      throw SocketError(
         "the path \(path) is too long for a socket (\(path.utf8.count) bytes, at most \(longest)); choose a shorter one"
       )
     }
@@ -17,7 +17,7 @@ struct UnixAddress {
     withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: fitting.utf8) }
   }
 
-  /// A new socket on which `call`, which is `bind` or `connect`, has succeeded.
+  /// Makes a socket and passes it to `call`, which is `bind` or `connect`. `action` names that in an error.
   func open(
     _ action: String, blocking: Bool, _ call: (Int32, UnsafePointer<sockaddr>, socklen_t) -> Int32
   ) throws(SystemError) -> Int32 {
@@ -36,7 +36,8 @@ struct UnixAddress {
   }
 
   private static func relative(_ path: String) -> String {
-    let (here, there) = (Path.absolute(".").split(separator: "/"), Path.absolute(path).split(separator: "/"))
+    let here = Path.absolute(".").split(separator: "/")
+    let there = Path.absolute(path).split(separator: "/")
     let shared = zip(here, there).prefix { $0 == $1 }.count
     return (here.dropFirst(shared).map { _ in ".." } + there.dropFirst(shared)).joined(separator: "/")
   }
@@ -54,16 +55,17 @@ struct SocketFile: Sendable {
     try Files.makeFolder(Path.folder(of: path))
     if let existing = stat(path: path, followingLinks: false) {
       guard existing.st_mode & S_IFMT == S_IFSOCK else {
-        throw SinkError("\(path) exists and is not a socket; move it, or choose another path")
+        throw SocketError("\(path) exists and is not a socket; move it, or choose another path")
       }
       guard try !Self.isLive(address, path: path) else {
-        throw SinkError("another program listens on \(path); stop it, or choose another path")
+        throw SocketError("another program listens on \(path); stop it, or choose another path")
       }
       unlink(path)
     }
     descriptor = try address.open("listen on \(path)", blocking: false) { bind($0, $1, $2) }
-    (self.path, inode) = (path, stat(path: path)?.st_ino)
-    // Nobody can connect before `listen`, so the mode holds from the first moment.
+    self.path = path
+    inode = stat(path: path)?.st_ino
+    // Nobody can connect before `listen`, so no client gets in before the mode is set.
     guard chmod(path, mode) == 0, listen(descriptor, SOMAXCONN) == 0 else {
       let error = SystemError("listen on \(path)")
       remove()
@@ -71,7 +73,7 @@ struct SocketFile: Sendable {
     }
   }
 
-  /// Stops listening and removes the file, unless another has taken its place.
+  /// Stops listening and removes the file, unless another file has replaced it.
   func remove() {
     if stat(path: path, followingLinks: false)?.st_ino == inode { unlink(path) }
     close(descriptor)

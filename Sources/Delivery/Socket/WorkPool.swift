@@ -1,6 +1,6 @@
 import Platform
 
-/// Threads for work that may block, made when all are busy and ended when idle.
+/// Runs jobs that may block. It starts a thread when all are busy, up to a limit, and ends those that stay idle.
 final class WorkPool: Sendable {
   private struct State {
     var jobs = Deque<@Sendable () -> Void>()
@@ -9,15 +9,18 @@ final class WorkPool: Sendable {
   }
 
   private let name: String
-  private let mostThreads: Int
+  private let maxThreads: Int
   private let state = Locked(State())
 
-  init(name: String, mostThreads: Int) { (self.name, self.mostThreads) = (name, mostThreads) }
+  init(name: String, maxThreads: Int) {
+    self.name = name
+    self.maxThreads = maxThreads
+  }
 
   func run(_ job: @escaping @Sendable () -> Void) {
     let needsThread = state.withLock { state in
       state.jobs.append(job)
-      guard state.threads < min(state.busy + state.jobs.count, mostThreads) else { return false }
+      guard state.threads < min(state.busy + state.jobs.count, maxThreads) else { return false }
       state.threads += 1
       return true
     }

@@ -6,17 +6,18 @@ import Records
 package final class SocketClient {
   private let descriptor: Int32
   private let path: String
-  private var input = LineBuffer()
+  private var splitter = LineSplitter()
+  private var lines = Deque<Bytes>()
   private var scratch = Bytes(repeating: 0, count: 1 << 16)
 
   /// - Parameter timeout: how long a read may wait; nil is for ever.
-  package init(path: String, timeout: Duration? = nil) throws(SinkError) {
+  package init(path: String, timeout: Duration? = nil) throws(SocketError) {
     let address = try UnixAddress(path)
     do {
       descriptor = try address.open("connect to \(path)", blocking: true) { connect($0, $1, $2) }
     } catch {
-      let isAway = error.code == ENOENT || error.code == ECONNREFUSED
-      throw SinkError(isAway ? "nothing listens on \(path); is `scheduler run` running?" : error.description)
+      let isAbsent = error.code == ENOENT || error.code == ECONNREFUSED
+      throw SocketError(isAbsent ? "nothing listens on \(path); is `scheduler run` running?" : error.description)
     }
     self.path = path
     if let microseconds = timeout?.inMicroseconds {
@@ -27,13 +28,13 @@ package final class SocketClient {
 
   deinit { close(descriptor) }
 
-  package func send(_ request: JSON) throws(SinkError) { try send(bytes: request.serialized + [.newline]) }
+  package func send(_ request: JSON) throws(SocketError) { try send(bytes: request.line) }
 
-  package func send(bytes: Bytes) throws(SinkError) {
+  package func send(bytes: Bytes) throws(SocketError) {
     var rest = bytes[...]
     while !rest.isEmpty {
       let count = rest.withUnsafeBytes { Glibc.send(descriptor, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL)) }
-      guard count >= 0 || errno == EINTR else { throw SinkError(SystemError("write to \(path)").description) }
+      guard count >= 0 || errno == EINTR else { throw SocketError(SystemError("write to \(path)").description) }
       rest.removeFirst(max(count, 0))
     }
   }
@@ -41,33 +42,33 @@ package final class SocketClient {
   /// Closes the sending side, as `nc -N` does at the end of its input.
   package func finishSending() { shutdown(descriptor, Int32(SHUT_WR)) }
 
-  /// The next line, without its line end; nil once the other side has closed. Half a line is dropped.
-  package func readLine() throws(SinkError) -> Bytes? {
+  /// The next line, without its line end; nil once the other side has closed. An incomplete last line is dropped.
+  package func readLine() throws(SocketError) -> Bytes? {
     while true {
-      if let line = input.takeLine() { return Bytes(line) }
+      if let line = lines.popFirst() { return line }
       let count = recv(descriptor, &scratch, scratch.count, 0)
       if count > 0 {
-        input.append(scratch[..<count])
+        for line in splitter.lines(adding: Bytes(scratch[..<count]), limit: .max) { lines.append(line.bytes ?? []) }
       } else if count == 0 || errno == ECONNRESET {
         return nil
       } else if errno != EINTR {
-        throw SinkError(SystemError("read from \(path)", code: errno == EAGAIN ? ETIMEDOUT : errno).description)
+        throw SocketError(SystemError("read from \(path)", code: errno == EAGAIN ? ETIMEDOUT : errno).description)
       }
     }
   }
 
   /// The next record or reply; nil once the other side has closed.
-  package func read() throws(SinkError) -> JSON? {
+  package func read() throws(SocketError) -> JSON? {
     guard let line = try readLine() else { return nil }
     do { return try JSON(parsing: line, maxDepth: JSON.ownDepth) } catch {
-      throw SinkError("\(path) sent no JSON: \(error)")
+      throw SocketError("\(path) sent no JSON: \(error)")
     }
   }
 
-  /// Sends a request and gives its reply, which may be an `error`. Records that come before it are dropped.
-  package func ask(_ request: JSON) throws(SinkError) -> JSON {
+  /// Sends a request and returns its reply, which may be an `error`. Records that come before it are dropped.
+  package func ask(_ request: JSON) throws(SocketError) -> JSON {
     try send(request)
     while let line = try read() { if !line["op"].isNull { return line } }
-    throw SinkError("\(path) closed before it answered")
+    throw SocketError("\(path) closed before it answered")
   }
 }

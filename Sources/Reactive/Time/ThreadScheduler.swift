@@ -100,8 +100,10 @@ public final class ThreadScheduler: Scheduler {
 
   private func sleep(until due: Duration?) {
     // Setting the timer also clears its last expiry, and a time of zero disarms it.
-    var setting = itimerspec(it_interval: timespec(), it_value: (due ?? .zero).asTimespec)
-    timerfd_settime(timer, Int32(TFD_TIMER_ABSTIME), &setting, nil)
+    // The time is relative because libfaketime, with which clock steps are tested, shifts every absolute one.
+    let wait = due.map { max($0 - uptime, .nanoseconds(1)) } ?? .zero
+    var setting = itimerspec(it_interval: timespec(), it_value: wait.asTimespec)
+    timerfd_settime(timer, 0, &setting, nil)
     var watched = [bell, timer].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
     poll(&watched, 2, -1)
     var rings = eventfd_t()

@@ -31,17 +31,13 @@ package struct Marvel: SourcePlugin {
       let next = offset + results.count
       return (page, !results.isEmpty && next < body["data"]["total"].int ?? .max ? next : nil)
     }
-    .mapError { error in
-      // An error can echo the signed URL, and anyone who has that can spend the quota.
-      let message = hash.map { error.message.split(separator: $0, omittingEmptySubsequences: false) }
-      return FetchError(error.kind, message?.joined(separator: "***") ?? error.message, status: error.status)
-    }
   }
 
   private func request(offset: Int, signature: Parameters) -> HTTPRequest {
     let paging: Parameters = options.id == nil ? ["limit": String(options.pageSize), "offset": String(offset)] : [:]
     let query = Parameters(options.filters.entries + paging.entries + signature.entries)
     var request = HTTPRequest(base: options.baseURL, path: options.path, query: query)
+    // This also makes the hash a secret, which is masked if an error echoes the signed URL.
     request.volatileParameters = signature.entries.map(\.name)
     return request
   }
@@ -62,7 +58,8 @@ package struct Marvel: SourcePlugin {
       item.data["comics"] = result["comics"]["available"]
       return item
     }
-    (item.kind, item.title) = ("comic", result["title"].plainText)
+    item.kind = "comic"
+    item.title = result["title"].plainText
     item.author = result["creators"]["items"].entry("role", "writer")["name"].filledText
     item.publishedAt = Instant(result["dates"].entry("type", "onsaleDate")["date"])
     item.tags = result["characters"]["items"].array?.compactMap { $0["name"].filledText } ?? []

@@ -2,7 +2,7 @@ import Platform
 import PluginKit
 import Store
 
-/// The one way out for requests. It applies credentials, guards, budgets and holds, and follows redirects and retries.
+/// Every request passes the gate. It applies credentials, guards, budgets and holds, and follows redirects and retries.
 ///
 /// It lives on one scheduler, and calls back there.
 package final class Gate {
@@ -11,7 +11,7 @@ package final class Gate {
   let log: Log
   let admission: Admission
   /// Nil in a replay.
-  let tokens: TokenKeeper?
+  let sessions: SessionKeeper?
   private let isReplay: Bool
   private(set) var limits = Limits()
 
@@ -22,16 +22,19 @@ package final class Gate {
 
   /// - Parameters:
   ///   - writer: runs the calls to the store, which wait for the disk.
-  ///   - isShared: whether other nodes use the store, whose holds and token renewals must then be looked for.
-  ///   - isReplay: turns budgets and OAuth 2 off.
+  ///   - isShared: whether other nodes use the store, whose holds and sign-ins must then be looked for.
+  ///   - isReplay: turns budgets and signing in off.
   package init(
     transport: any HTTPTransport, store: any Store, scheduler: any Scheduler, writer: any Scheduler, log: Log,
     isShared: Bool, isReplay: Bool
   ) {
-    (self.transport, self.scheduler, self.log, self.isReplay) = (transport, scheduler, log, isReplay)
+    self.transport = transport
+    self.scheduler = scheduler
+    self.log = log
+    self.isReplay = isReplay
     let state = GateState(store: store, scheduler: scheduler, writer: writer, log: log)
     admission = Admission(state: state, scheduler: scheduler, isShared: isShared)
-    tokens = isReplay ? nil : TokenKeeper(state: state, isShared: isShared)
+    sessions = isReplay ? nil : SessionKeeper(state: state, isShared: isShared)
     connectionLimit = Self.connections(fitting: limits)
     admission.configure(budgets: Budgets(), connections: connectionLimit)
   }
@@ -42,22 +45,32 @@ package final class Gate {
     if fitting < limits.connections {
       log.info("limits.connections is lowered from \(limits.connections) to \(fitting) to fit the limit on open files")
     }
-    (self.limits, connectionLimit) = (limits, fitting)
+    self.limits = limits
+    connectionLimit = fitting
     admission.configure(budgets: isReplay ? Budgets() : budgets, connections: fitting)
   }
 
   /// Calls `then` once with the last reply, whatever its status, or with why there is none. It does so neither
   /// inside this call nor after cancelling. Releasing the result does not cancel.
+  ///
+  /// - Parameter largeReplySize: a reply of this size or more counts as unread until the caller cancels the request,
+  ///   which it must then do. An unread reply keeps one of `limits.connections`, which bounds such replies in all.
   @discardableResult
   package func send(
-    _ request: HTTPRequest, policy: RequestPolicy, then: @escaping (Result<HTTPReply, FetchError>) -> Void
+    _ request: HTTPRequest, policy: RequestPolicy, keepingConnectionFrom largeReplySize: Int = .max,
+    then: @escaping (Result<HTTPReply, FetchError>) -> Void
   ) -> any Cancellable {
-    let call = PendingRequest(gate: self, policy: policy, then: then)
-    call.start(request, isForToken: false)
-    return call
+    scheduler.assertIsCurrent()
+    let pending = PendingRequest(gate: self, policy: policy, largeReplySize: largeReplySize, then: then)
+    pending.start(request)
+    return pending
   }
 
-  /// While this is set, requests wait; those that have left go on.
+  /// Stores a step of the wall clock, if there was one, so that the next run neither frees a quota nor misjudges a
+  /// hold. The waits of this run are right without it.
+  package func checkClock() { admission.checkClock() }
+
+  /// While this is set, no request is sent. Those already sent go on.
   package var isPaused: Bool {
     get { admission.isPaused }
     set { admission.isPaused = newValue }

@@ -8,7 +8,9 @@ public struct Budget: Equatable, Sendable {
   public var connections: Int?
 
   public init(rate: Rate? = nil, quota: Rate? = nil, connections: Int? = nil) {
-    (self.rate, self.quota, self.connections) = (rate, quota, connections)
+    self.rate = rate
+    self.quota = quota
+    self.connections = connections
   }
 }
 
@@ -17,7 +19,10 @@ public struct Rate: Equatable, Sendable, CustomStringConvertible {
   public var count: Int
   public var period: Duration
 
-  public init(_ count: Int, per period: Duration) { (self.count, self.period) = (count, period) }
+  public init(_ count: Int, per period: Duration) {
+    self.count = count
+    self.period = period
+  }
 
   public var description: String { "\(count)/\(period.readable)" }
 }
@@ -29,14 +34,22 @@ package struct Budgets: Equatable, Sendable {
   private let hasDomains: Bool
 
   package init(_ byKey: [String: Budget] = [:]) {
-    (self.byKey, hasDomains) = (byKey, byKey.keys.contains { $0.hasPrefix("*.") })
+    self.byKey = byKey
+    hasDomains = byKey.keys.contains { $0.hasPrefix("*.") }
   }
 
   /// The keys of all budgets that a request counts against.
   package func keys(plugin: String?, host: String?) -> [String] {
     guard !byKey.isEmpty else { return [] }
-    var keys = [plugin?.lowercased(), host == plugin ? nil : host].compactMap { $0 }
-    var labels = hasDomains ? (host ?? "").split(separator: ".")[...] : []
+    let named = [plugin?.lowercased(), host == plugin ? nil : host].compactMap { $0 }
+    return named.filter { byKey[$0] != nil } + domainKeys(of: host ?? "")
+  }
+
+  /// The keys of the `*.domain` budgets that include the host.
+  package func domainKeys(of host: String) -> [String] {
+    guard hasDomains else { return [] }
+    var keys: [String] = []
+    var labels = host.split(separator: ".")[...]
     while !labels.isEmpty {
       keys.append("*." + labels.joined(separator: "."))
       labels.removeFirst()

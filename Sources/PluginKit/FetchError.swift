@@ -20,7 +20,9 @@ public struct FetchError: Error, Equatable, Sendable, CustomStringConvertible {
   public var itemID: String?
 
   public init(_ kind: Kind, _ message: String, status: Int? = nil) {
-    (self.kind, self.message, self.status) = (kind, message, status)
+    self.kind = kind
+    self.message = message
+    self.status = status
   }
 
   package init(_ error: ExpressionError) { self.init(.expression, error.description) }

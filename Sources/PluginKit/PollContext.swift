@@ -27,7 +27,10 @@ public struct PollContext {
   package var scope: Scope
 
   package init(http: HTTPClient, scheduler: any Scheduler, feed: String, now: Instant) {
-    (self.http, self.scheduler, self.feed, self.now) = (http, scheduler, feed, now)
+    self.http = http
+    self.scheduler = scheduler
+    self.feed = feed
+    self.now = now
     scope = Scope(now: now)
   }
 }

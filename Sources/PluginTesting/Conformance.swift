@@ -66,7 +66,8 @@ extension PluginTester {
   private func cancellationFault(during number: Int, _ replies: [ScriptedReply]) -> String? {
     let poll = ScriptedPoll(self, replies: replies)
     poll.run { poll.outcome.requests.count > number }
-    let (requestCount, wasOverrun) = (poll.outcome.requests.count, poll.isOverrun)
+    let requestCount = poll.outcome.requests.count
+    let wasOverrun = poll.isOverrun
     poll.cancel()
     guard poll.openRequests.isEmpty else { return "request \(number + 1) stayed open after the poll was cancelled" }
     poll.settle()
@@ -81,7 +82,7 @@ extension PluginTester {
     }
     for (name, secret) in Self.secrets(in: options, declaredBy: plugin.options) {
       let secrets = Secrets([secret])
-      if outcomes.flatMap(\.items).contains(where: { secrets.masked($0.json) != $0.json }) {
+      if outcomes.flatMap(\.items).contains(where: { secrets.appear(in: .object($0.fields)) }) {
         faults.append("an item holds \(name)")
       }
       // What the service itself echoes is for the engine to mask.

@@ -1,3 +1,4 @@
+import Auth
 import Platform
 
 /// A test of a plugin, written as a JSON file: options, replies, and what must come of them.
@@ -18,9 +19,10 @@ public struct PluginCase: Sendable, CustomStringConvertible {
   /// - Parameter cacheFolder: where a plugin that keeps files may put them.
   public func failures(of plugin: any SourcePlugin.Type, cacheFolder: String? = nil) throws -> [String] {
     let script = try JSON(parsing: Files.read(path))
-    let (expected, exchanges) = (script["expect"], script["replies"].array ?? [])
+    let expected = script["expect"]
+    let exchanges = script["replies"].array ?? []
     try Self.allow(["options", "cursor", "position", "record", "replies", "expect"], in: script)
-    try Self.allow(["items", "errors", "failure", "cursor", "position", "refused"], in: expected)
+    try Self.allow(["items", "errors", "failure", "cursor", "position", "refused", "warnings"], in: expected)
     guard expected.object?.isEmpty == false else { throw Mistake(description: "the case expects nothing") }
 
     var tester: PluginTester
@@ -30,14 +32,17 @@ public struct PluginCase: Sendable, CustomStringConvertible {
     } catch {
       return Self.differences(.string(error.description), from: expected["refused"], at: "refused")
     }
-    (tester.cursor, tester.position, tester.record) = (script["cursor"], script["position"], script["record"])
+    tester.cursor = script["cursor"]
+    tester.position = script["position"]
+    tester.record = script["record"]
     tester.cacheFolder = cacheFolder ?? tester.cacheFolder
     let replies = try exchanges.map(reply)
     let outcome = tester.poll(replies)
     let found: JSON = [
-      "requests": .array(outcome.requests.map(\.json)), "items": .array(outcome.items.map(\.json)),
+      "requests": .array(outcome.requests.map(\.json)), "items": .array(outcome.items.map { .object($0.fields) }),
       "errors": .array(outcome.errors.map(\.json)), "failure": outcome.failure?.json ?? .null,
       "cursor": outcome.cursor ?? .null, "position": outcome.position ?? .null,
+      "warnings": .array(outcome.pages.flatMap(\.warnings).map(JSON.string)),
     ]
     var wanted: JSONObject = [
       "requests": .array(exchanges.map { .object($0["request"].object ?? [:]) }), "errors": [], "failure": .null,
@@ -60,7 +65,8 @@ public struct PluginCase: Sendable, CustomStringConvertible {
 
   private func reply(_ exchange: JSON) throws -> ScriptedReply {
     try Self.allow(["request", "status", "headers", "body", "file", "delay"], in: exchange)
-    let (status, body) = (exchange["status"].int ?? 200, exchange["body"])
+    let status = exchange["status"].int ?? 200
+    let body = exchange["body"]
     let headers = Parameters((exchange["headers"].object ?? [:]).map { ($0.key, $0.value.text ?? "") })
     var reply = ScriptedReply(text: body.string ?? "", status: status, headers: headers)
     if let name = exchange["file"].string {
@@ -72,30 +78,20 @@ public struct PluginCase: Sendable, CustomStringConvertible {
     return reply
   }
 
-  /// A mapping is compared by the keys that are expected, but a query whole; a message need only hold what is expected.
+  /// Only the expected keys of a mapping are compared, except in a query. A message need only contain the expected text.
   private static func differences(_ found: JSON, from expected: JSON, at place: String) -> [String] {
     switch (found, expected) {
     case (.object, .object(let members)) where !(place.hasPrefix("requests") && place.hasSuffix(".query")):
       return members.flatMap { differences(found[$0], from: $1, at: place.isEmpty ? $0 : "\(place).\($0)") }
     case (.array(let elements), .array(let wanted)) where elements.count == wanted.count:
       return elements.indices.flatMap { differences(elements[$0], from: wanted[$0], at: "\(place)[\($0)]") }
-    case (.string(let text), .string(let part)) where place == "refused" || place.hasSuffix(".message"):
+    case (.string(let text), .string(let part))
+    where place == "refused" || place.hasSuffix(".message") || place.hasPrefix("warnings"):
       if text.firstRange(of: part) != nil { return [] }
     default:
       if found == expected { return [] }
     }
     return ["\(place): expected \(expected), found \(found)"]
-  }
-}
-
-extension Item {
-  /// All but `raw`.
-  var json: JSON {
-    [
-      "kind": .string(kind), "id": .string(id), "title": JSON(title), "url": JSON(url), "summary": JSON(summary),
-      "author": JSON(author), "image": JSON(image), "publishedAt": JSON(publishedAt?.iso8601),
-      "tags": .array(tags.map(JSON.string)), "data": .object(data),
-    ]
   }
 }
 
@@ -108,14 +104,7 @@ extension HTTPRequest {
     func mapping(_ entries: [(name: String, value: String)]) -> JSON {
       .object(JSONObject(entries.map { ($0.name, .string($0.value)) }))
     }
-    let signIn: JSON =
-      switch auth {
-      case .bearer(let token): ["bearer": .string(token)]
-      case .basic(let user, let password): ["basic": ["user": .string(user), "password": .string(password)]]
-      case .oauth2(let client):
-        ["oauth2": ["tokenURL": .string(client.tokenURL), "clientID": .string(client.clientID)]]
-      case nil: .null
-      }
+    let signIn: JSON = resolvedAuthenticator.map { .object([type(of: $0).name: $0.shownInTests]) } ?? .null
     return [
       "method": .string(method), "url": .string(String(url.prefix { $0 != "?" })),
       "query": mapping((WebAddress(url)?.query.entries ?? []) + query.entries), "headers": mapping(headers.entries),

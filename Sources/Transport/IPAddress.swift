@@ -32,8 +32,8 @@ struct IPAddress: Equatable {
 
   /// Whether it is anything but an address of the public internet.
   var isPrivate: Bool {
-    if let carrier = Self.carriers.first(where: { $0.network.contains(self) }) {
-      return IPAddress(bytes: Self.mappedPrefix + bytes[carrier.offset..<carrier.offset + 4]).isPrivate
+    if let wrapper = Self.ipv4Wrappers.first(where: { $0.network.contains(self) }) {
+      return IPAddress(bytes: Self.mappedPrefix + bytes[wrapper.offset..<wrapper.offset + 4]).isPrivate
     }
     return Self.privateNetworks.contains { $0.contains(self) }
   }
@@ -49,7 +49,8 @@ struct IPAddress: Equatable {
       guard let address = parts.first, let start = IPAddress(String(address)) else { return nil }
       let width = address.contains(":") ? 128 : 32
       guard let length = parts.count == 2 ? Int(parts[1]) : width, (0...width).contains(length) else { return nil }
-      (self.start, bits) = (start, 128 - width + length)
+      self.start = start
+      bits = 128 - width + length
     }
 
     func contains(_ address: IPAddress) -> Bool {
@@ -65,8 +66,8 @@ struct IPAddress: Equatable {
     "::/96", "64:ff9b:1::/48", "fc00::/7", "fe80::/9", "ff00::/8",
   ].compactMap(Network.init)
 
-  /// NAT64 and 6to4 addresses lead to the IPv4 address that stands in them.
-  private static let carriers = [("64:ff9b::/96", 12), ("2002::/16", 2)].compactMap { text, offset in
+  /// NAT64 and 6to4 addresses lead to the IPv4 address that they contain.
+  private static let ipv4Wrappers = [("64:ff9b::/96", 12), ("2002::/16", 2)].compactMap { text, offset in
     Network(text).map { (network: $0, offset: offset) }
   }
 }

@@ -1,22 +1,31 @@
 import Platform
 import PluginKit
 
-/// Gathers a reply's headers and body as they arrive, within the limits.
+/// Gathers a reply's headers and body as they arrive, within the limits. A large body goes to a temporary file.
 struct ReplyBuffer {
+  static let mostBytesInMemory = 512 << 10
   static let mostHeaderBytes = 256 << 10
   static let mostHeaderLines = 500
   static let tooManyHeaders = FetchError(.limit, "the reply's headers are too large")
 
   private(set) var headers = Parameters()
-  /// Whether the empty line after the headers has come. libcurl calls a reply whole that ends before it.
+  /// Whether the empty line after the headers has come. libcurl reports no error if the reply ends before it.
   private(set) var hasWholeHead = false
+  /// The part of the body that is not in the file.
   private var body = Bytes()
+  private var bodySize = 0
+  private var file: BodyFile?
+  /// Where the file may be made. Empty once that has been tried.
+  private var temporaryFolders: [String]
   private let maxSize: Int
   private var headerBytes = 0
   private var headerLines = 0
   private var lastHeader: Int?
 
-  init(maxSize: Int) { self.maxSize = maxSize }
+  init(maxSize: Int, temporaryFolders: [String] = []) {
+    self.maxSize = maxSize
+    self.temporaryFolders = temporaryFolders
+  }
 
   var tooLarge: FetchError { FetchError(.limit, "the reply is larger than the limit of \(maxSize) bytes") }
 
@@ -26,13 +35,16 @@ struct ReplyBuffer {
     guard headerBytes <= Self.mostHeaderBytes, headerLines <= Self.mostHeaderLines else { throw Self.tooManyHeaders }
     if line.starts(with: "HTTP/".utf8) {
       // What came before belonged to an interim reply.
-      (headers, lastHeader, hasWholeHead) = ([:], nil, false)
+      headers = [:]
+      lastHeader = nil
+      hasWholeHead = false
     } else if line.allSatisfy({ $0 == 0x0D || $0 == 0x0A }) {
       hasWholeHead = true
     } else if line.first == 0x20 || line.first == 0x09, let lastHeader {
       headers.entries[lastHeader].value += " " + Self.trimmed(line[...])
     } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
-      let (name, value) = (Self.trimmed(line[..<colon]).lowercased(), Self.trimmed(line[(colon + 1)...]))
+      let name = Self.trimmed(line[..<colon]).lowercased()
+      let value = Self.trimmed(line[(colon + 1)...])
       if let place = headers.entries.firstIndex(where: { $0.name == name }) {
         headers.entries[place].value += ", " + value
         lastHeader = place
@@ -44,16 +56,28 @@ struct ReplyBuffer {
   }
 
   mutating func add(body bytes: UnsafeRawBufferPointer) throws(FetchError) {
-    guard bytes.count <= maxSize - body.count else { throw tooLarge }
-    if body.isEmpty, let announced = headers["content-length"].flatMap({ Int($0) }) {
-      body.reserveCapacity(max(0, min(announced, maxSize, 8 << 20)))
+    guard bytes.count <= maxSize - bodySize else { throw tooLarge }
+    if bodySize == 0, let announced = headers["content-length"].flatMap({ Int($0) }) {
+      body.reserveCapacity(max(0, min(announced, maxSize, Self.mostBytesInMemory)))
     }
+    if body.count + bytes.count > Self.mostBytesInMemory { try moveBodyToFile() }
+    bodySize += bytes.count
     body.append(contentsOf: bytes.assumingMemoryBound(to: UInt8.self))
   }
 
-  mutating func takeBody() -> Bytes {
+  mutating func takeBody() throws(FetchError) -> ReplyBody {
     defer { body = [] }
-    return body
+    guard let file else { return .memory(body) }
+    try file.append(body)
+    return .file(file, count: bodySize)
+  }
+
+  /// If no folder is writable, as in some containers, the body stays in memory.
+  private mutating func moveBodyToFile() throws(FetchError) {
+    for folder in exchange(&temporaryFolders, with: []) where file == nil { file = BodyFile(in: folder) }
+    guard let file else { return }
+    try file.append(body)
+    body.removeAll(keepingCapacity: true)
   }
 
   private static func trimmed(_ bytes: Slice<UnsafeRawBufferPointer>) -> String {

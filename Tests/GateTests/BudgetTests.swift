@@ -123,15 +123,6 @@ import Testing
     #expect(service.times == [0, 1, 2, 2])
   }
 
-  @Test func aClockSetBackDoesNotStopRequestsForLong() {
-    let gate = world.gate(["http": Budget(rate: Rate(1, per: .seconds(10)))])
-    for _ in 0..<2 { world.get(through: gate) }
-    world.wait(1)
-    world.clock.stepWallClock(by: .seconds(-86_400))
-    world.wait(30)
-    #expect(service.times.count == 2 && service.times[1] >= 10)
-  }
-
   @Test func aReplayHasNoBudgets() {
     let gate = world.gate(["http": Budget(quota: Rate(1, per: .seconds(60)))], isReplay: true)
     for _ in 0..<2 { world.get(through: gate) }
@@ -169,7 +160,7 @@ import Testing
     #expect(world.outcomes.count == 20 && service.times.count { $0 == 0 } == 8)
   }
 
-  /// Up to three nodes with slow disks, random arrivals, latencies, faults, cancellations and restarts.
+  /// Up to three nodes with slow disks, random arrivals, latencies, faults, cancellations, restarts and clock steps.
   @Test(arguments: 0..<6) func noWindowIsEverExceeded(seed: Int) {
     var random = SeededRandom(seed: seed)
     let shared = Locked(SeededRandom(seed: seed + 100))
@@ -185,6 +176,11 @@ import Testing
     var expected = 0
     for _ in 0..<120 {
       if random.chance(0.03) { nodes[0] = node() }
+      if random.chance(0.05) {
+        world.clock.stepWallClock(by: .seconds(random.int(-100...100)))
+        for node in nodes { node.checkClock() }
+        world.wait(0.05)
+      }
       let call = world.get(random.pick(["https://a.test/", "https://b.test/"]), through: random.pick(nodes))
       if random.chance(0.1) { call.cancel() } else { expected += 1 }
       world.clock.advance(by: .milliseconds(random.pick([0, 0, 10, 300, 1500])))

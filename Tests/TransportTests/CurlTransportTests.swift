@@ -64,6 +64,42 @@ extension HTTPTransport {
     #expect(transport.failure(of: exchange)?.kind == .limit)
   }
 
+  @Test(arguments: ["UTF-8", "binary", "identity, text/plain", "none", ""])
+  func anEncodingThatIsNoCompressionIsIgnored(name: String) throws {
+    server.route("/plain", .init("as it is", headers: ["Content-Encoding": name]))
+    server.route("/packed", .whole(status: 200, headers: ["Content-Encoding": "deflate"], body: deflatedZeros(runs: 1)))
+    #expect(try transport.result(of: Exchange(server.url + "/plain")).get().body.text == "as it is")
+    #expect(try transport.result(of: Exchange(server.url + "/packed")).get().body.count == 259)
+  }
+
+  @Test(arguments: [(512 << 10, false), (512 << 10 + 1, true), (3_000_001, true)])
+  func aLargeBodyWaitsInAFileWithoutAName(size: Int, isInFile: Bool) throws {
+    let folder = try TemporaryFolder()
+    let transport = CurlTransport(settings: NetworkSettings { $0 == "TMPDIR" ? folder.path : nil })
+    let body = (0..<size).map { UInt8($0 % 251) }
+    server.route("*", .whole(status: 200, headers: [:], body: body))
+    let reply = try transport.result(of: Exchange(server.url)).get()
+    if case .file = reply.content { #expect(isInFile) } else { #expect(!isInFile) }
+    #expect(reply.content.count == size && reply.body == body)
+    #expect(try Files.list(folder.path) == [])
+  }
+
+  @Test func afterATimeOutTheNextTryDoesNotUseAnIdleConnection() {
+    let arrived = Locked(0)
+    server.route("/together") { _ in
+      arrived.withLock { $0 += 1 }
+      _ = arrived.wait(atMost: .seconds(20)) { $0 == 2 ? true : nil }
+      return .init("ok")
+    }
+    server.route("*") { $0.connection < 2 ? .silence : .init("ok") }
+    let answers = Locked(0)
+    for _ in 0..<2 { _ = transport.start(Exchange(server.url + "/together")) { _ in answers.withLock { $0 += 1 } } }
+    #expect(answers.wait(atMost: .seconds(20)) { $0 == 2 ? true : nil } == true)
+    var impatient = Exchange(server.url)
+    impatient.timeout = .milliseconds(200)
+    #expect([impatient, Exchange(server.url)].map { transport.failure(of: $0)?.kind } == [.timeout, nil])
+  }
+
   @Test func eachMisbehaviourEndsWithItsKindOfError() {
     func saying(_ head: String, thenForever more: String? = nil, pause: UInt32 = 0) -> LoopbackServer.Reply {
       .raw { write in

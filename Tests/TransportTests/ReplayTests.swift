@@ -95,7 +95,7 @@ import Transport
   @Test func validatorsAreNotSentAndWebhooksAndTokensNotSaved() throws {
     var (conditional, token) = (exchange(server.url), exchange(server.url + "/token"))
     conditional.headers = ["If-None-Match": "1"]
-    token.isForToken = true
+    token.isSignIn = true
     let webhook = Exchange(server.url + "/hook")
     record([conditional, token, webhook])
     #expect(server.requests.map { $0.headers["if-none-match"] } == [nil, nil, nil])

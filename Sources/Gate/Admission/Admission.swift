@@ -2,48 +2,47 @@ import Platform
 import PluginKit
 import Store
 
-/// Decides when each exchange may leave: after holds, within connections, and counted against rates and quotas.
+/// Decides when each exchange may be sent.
+///
+/// A pass first waits for any hold to end, then for a connection and room in its rates. Last, it is counted in the
+/// stored ledger, which is called a reservation. It is sent only once that commit is done.
 final class Admission {
-  /// One exchange's place in the queue, and then its right to a connection.
-  final class Pass {
-    fileprivate let ticket: Int
-    fileprivate let host: String
-    fileprivate let sender: String
-    fileprivate let plugin: String?
-    /// Nil once it has been called, or the pass given back.
-    fileprivate var then: ((FetchError?) -> Void)?
-    fileprivate var allowances: [Allowance] = []
-    fileprivate var slots: [Slot] = []
-    fileprivate var alarm: Alarm?
-
-    fileprivate init(ticket: Int, host: String, policy: RequestPolicy, then: @escaping (FetchError?) -> Void) {
-      (self.ticket, self.host, sender, plugin, self.then) = (ticket, host, policy.sender, policy.plugin, then)
-    }
-
-    fileprivate var holdKeys: [Bytes] { [Hold.Subject.host(host).key, Hold.Subject.sender(sender).key] }
-  }
+  /// A smaller difference between the wall clock and the uptime is noise, not a step.
+  private static let smallestClockStep = Duration.seconds(1)
 
   private let state: GateState
   private let scheduler: any Scheduler
   private let isShared: Bool
   private var budgets = Budgets()
   private var room = WaitingRoom<Pass>()
+  private var unread = UnreadReplies<Pass>()
   private var lastTicket = 0
   private var isAdmitting = false
-  private var holds: [Bytes: Hold]
-  private var holdsAfterSweep = 0
-  /// As it was last stored.
+  private var holds: HoldList
+  /// The wall clock less the uptime, which changes only when the wall clock steps.
+  private var bootTime: Instant
+
+  /// The ledger as it was last stored.
   private var ledger: Ledger
+  private var clock: LedgerClock
   private var lastDeparture: Ledger.Departure?
+  /// For each rate, the alarm that rings when it has more room.
   private var rateAlarms: [String: Alarm] = [:]
-  /// Those that have their slots and wait for the next reservation.
+  /// The passes that have their slots and wait for the next reservation.
   private var unreserved: [Pass] = []
   private var isReserving = false
+
   var isPaused = false { didSet { if oldValue && !isPaused { admit() } } }
 
   init(state: GateState, scheduler: any Scheduler, isShared: Bool) {
-    (self.state, self.scheduler, self.isShared) = (state, scheduler, isShared)
-    (ledger, holds) = state.load()
+    self.state = state
+    self.scheduler = scheduler
+    self.isShared = isShared
+    let stored = state.load()
+    ledger = stored.ledger
+    holds = HoldList(stored.holds)
+    clock = LedgerClock(resuming: stored.ledger, on: scheduler)
+    bootTime = scheduler.now - scheduler.uptime
   }
 
   func configure(budgets: Budgets, connections: Int) {
@@ -51,37 +50,57 @@ final class Admission {
     let waiting = room.removeAll()
     for alarm in rateAlarms.values { alarm.cancel() }
     room.setLimit(connections, of: .anyConnection)
-    for (key, budget) in budgets.byKey {
+    for (key, budget) in budgets.byKey.sorted(by: { $0.key < $1.key }) {
       if let limit = budget.connections { room.setLimit(max(1, limit), of: .connection(key)) }
-      measureRate(of: key)
+      updateRoomInRate(of: key)
     }
     waiting.forEach(enqueue)
     admit()
   }
 
-  /// Calls `then` with nil when the exchange may leave, or with why it may not; perhaps inside `begin`.
-  func pass(to host: String, policy: RequestPolicy, then: @escaping (FetchError?) -> Void) -> Pass {
-    lastTicket += 1
-    return Pass(ticket: lastTicket, host: host, policy: policy, then: then)
-  }
-
+  /// Queues the pass. It may be answered before this returns.
   func begin(_ pass: Pass) {
+    lastTicket += 1
+    pass.ticket = lastTicket
     enqueue(pass)
     admit()
   }
 
-  /// Gives the pass back, whether it waits or its exchange is over.
+  /// Ends the pass's exchange, but counts its reply against `limits.connections` and its feed until `end`.
+  func keepUnreadReply(of pass: Pass, size: Int) {
+    pass.unreadBytes = size
+    unread.add(size, of: pass.policy.feed)
+    releaseSlots(of: pass) { $0 != .anyConnection }
+    admit()
+  }
+
+  /// Gives back all that the pass holds, whether it still waits or its exchange is over.
   func end(_ pass: Pass) {
     pass.then = nil
     pass.alarm.take()?.cancel()
     releaseSlots(of: pass)
+    if let size = pass.unreadBytes.take() { unread.remove(size, of: pass.policy.feed).forEach(enqueue) }
     admit()
   }
 
-  /// Obeys the hold from now on, and calls `then` once it would outlast a crash.
-  func hold(_ subject: Hold.Subject, _ hold: Hold, then: @escaping () -> Void) {
-    remember(hold, under: subject.key)
-    state.save(hold, under: subject.key, then: then)
+  /// Starts the hold that the pass's reply asked for, and calls `then` once it is stored.
+  func hold(_ scope: Hold.Scope, of pass: Pass, for wait: Duration, status: Int, then: @escaping () -> Void) {
+    checkClock()
+    let now = scheduler.now
+    let hold = Hold(until: now + wait, status: status)
+    let keys = pass.holdKeys(for: [scope], in: budgets)
+    for key in keys { holds.add(hold, under: key, at: now) }
+    state.save(keys.map { ($0, hold) }, keepingLater: true, then: then)
+  }
+
+  /// If the wall clock has stepped, moves the holds along with it, and stores the step for the next run.
+  func checkClock() {
+    let step = scheduler.now - scheduler.uptime - bootTime
+    guard max(step, .zero - step) >= Self.smallestClockStep else { return }
+    bootTime += step
+    holds.shift(by: step, at: scheduler.now)
+    if !holds.byKey.isEmpty { state.save(holds.byKey.map { ($0, $1) }, keepingLater: false) {} }
+    if ledger.latestRequest != nil { state.save(clock) }
   }
 
   var status: JSON {
@@ -90,7 +109,7 @@ final class Admission {
 
   private func status(of budget: Budget, key: String) -> JSON {
     let allowance = allowances(of: key).last
-    let used = allowance.map { ledger.usage(of: $0, at: scheduler.now).used }
+    let used = allowance.map { ledger.usage(of: $0, at: clock.now).used }
     return [
       "rate": JSON(budget.rate?.description), "quota": JSON(budget.quota?.description), "used": JSON(used),
       "left": JSON(allowance.map { max(0, $0.rate.count - (used ?? 0)) }),
@@ -107,8 +126,8 @@ final class Admission {
   }
 
   private func enqueue(_ pass: Pass) {
-    guard pass.then != nil, !isHeldBack(pass) else { return }
-    let keys = budgets.keys(plugin: pass.plugin, host: pass.host)
+    guard pass.isWaiting, !applyHold(to: pass) else { return }
+    let keys = budgets.keys(plugin: pass.policy.plugin, host: pass.host)
     let connections = keys.filter { budgets.byKey[$0]?.connections != nil }.map(Slot.connection)
     pass.allowances = keys.flatMap(allowances)
     let rates = pass.allowances.filter { $0.kind == .rate }.map { Slot.rate($0.key) }
@@ -119,31 +138,26 @@ final class Admission {
   private func enqueue(_ pass: Pass, after wait: Duration) {
     pass.alarm = scheduler.after(wait) { [self] in
       pass.alarm = nil
-      begin(pass)
+      enqueue(pass)
+      admit()
     }
   }
 
-  /// If a hold applies, the pass now waits for its end or has failed.
-  private func isHeldBack(_ pass: Pass) -> Bool {
-    guard !holds.isEmpty, let hold = pass.holdKeys.compactMap({ holds[$0] }).max(by: { $0.until < $1.until })
-    else { return false }
-    let wait = hold.until - scheduler.now
-    guard wait > .zero else { return false }
+  /// Returns true if a hold stops the pass. The pass then waits for the hold's end, or has failed.
+  private func applyHold(to pass: Pass) -> Bool {
+    guard !holds.byKey.isEmpty else { return false }
+    checkClock()
+    let now = scheduler.now
+    guard let hold = holds.longest(of: pass.holdKeys(in: budgets), at: now) else { return false }
+    let wait = hold.until - now
     releaseSlots(of: pass)
     if wait > Hold.longestWait { pass.then.take()?(hold.error(host: pass.host)) } else { enqueue(pass, after: wait) }
     return true
   }
 
-  private func remember(_ hold: Hold, under key: Bytes) {
-    holds[key] = hold.later(holds[key])
-    guard holds.count > 2 * holdsAfterSweep else { return }
-    holds = holds.filter { [now = scheduler.now] in $0.value.until > now }
-    holdsAfterSweep = holds.count
-  }
-
-  private func releaseSlots(of pass: Pass) {
-    room.release(pass.slots)
-    pass.slots = []
+  private func releaseSlots(of pass: Pass, where isReleased: (Slot) -> Bool = { _ in true }) {
+    room.release(pass.slots.filter(isReleased))
+    pass.slots.removeAll(where: isReleased)
   }
 
   private func admit() {
@@ -152,9 +166,9 @@ final class Admission {
     defer { isAdmitting = false }
     while let (pass, slots) = room.next() {
       pass.slots = slots
-      if pass.then == nil {
+      if !pass.isWaiting || unread.setsAside(pass, of: pass.policy.feed) {
         releaseSlots(of: pass)
-      } else if isHeldBack(pass) {
+      } else if applyHold(to: pass) {
         continue
       } else if pass.allowances.isEmpty && !isShared {
         pass.then.take()?(nil)
@@ -164,20 +178,20 @@ final class Admission {
     }
     guard !isReserving, !unreserved.isEmpty else { return }
     isReserving = true
-    // A turn later, so that requests made together share a commit.
+    // Wait for one turn of the scheduler, so that requests made together share a commit.
     scheduler.soon(reserve)
   }
 
-  /// Lets as many wait for a reservation as the rate has room for, and looks again when it has more.
-  private func measureRate(of key: String) {
+  /// Lets as many passes go on to a reservation as the rate has room for, and looks again when it has more.
+  private func updateRoomInRate(of key: String) {
     rateAlarms.removeValue(forKey: key)?.cancel()
     guard let allowance = allowances(of: key).first(where: { $0.kind == .rate }) else { return }
-    let now = scheduler.now
+    let now = clock.now
     let (used, opening) = ledger.usage(of: allowance, at: now)
     room.setLimit(allowance.rate.count - used, of: .rate(key))
     guard let opening else { return }
     rateAlarms[key] = scheduler.after(opening - now) { [weak self] in
-      self?.measureRate(of: key)
+      self?.updateRoomInRate(of: key)
       self?.admit()
     }
   }
@@ -185,53 +199,58 @@ final class Admission {
   // MARK: Reserving
 
   private func reserve() {
-    let passes = unreserved.filter { $0.then != nil }
+    checkClock()
+    let passes = unreserved.filter(\.isWaiting)
     unreserved = []
-    let claims = passes.map { GateState.Claim(allowances: $0.allowances, holdKeys: isShared ? $0.holdKeys : []) }
-    state.reserve(claims, after: lastDeparture) { [self] result in
-      // Nobody else may take a slot that is given back here until the rates have been measured anew.
+    let claims = passes.map {
+      GateState.Claim(allowances: $0.allowances, holdKeys: isShared ? $0.holdKeys(in: budgets) : [])
+    }
+    state.reserve(claims, after: lastDeparture, by: clock) { [self] result in
+      // No other pass may take a slot that is released here until the room in the rates has been updated.
       isAdmitting = true
       switch result {
-      case .success(let reservation): settle(passes, by: reservation)
+      case .success(let reservation): answer(passes, by: reservation)
       case .failure(let error):
         for pass in passes {
           releaseSlots(of: pass)
           pass.then.take()?(FetchError(.limit, "cannot count the request against its budget: \(error)"))
         }
       }
-      (isAdmitting, isReserving) = (false, false)
+      isAdmitting = false
+      isReserving = false
       admit()
     }
   }
 
-  private func settle(_ passes: [Pass], by reservation: GateState.Reservation) {
-    for (key, hold) in reservation.holds { remember(hold, under: key) }
+  private func answer(_ passes: [Pass], by reservation: GateState.Reservation) {
+    clock = reservation.clock
+    for (key, hold) in reservation.holds { holds.add(hold, under: key, at: scheduler.now) }
     var counted: Set<String> = []
-    for (pass, verdict) in zip(passes, reservation.verdicts) where pass.then != nil && !isHeldBack(pass) {
+    for (pass, verdict) in zip(passes, reservation.verdicts) where pass.isWaiting && !applyHold(to: pass) {
       if verdict == .granted {
         counted.formUnion(pass.allowances.map(\.name))
-        let rates = pass.slots.prefix { if case .rate = $0 { true } else { false } }
-        room.release(Array(rates))
-        pass.slots.removeFirst(rates.count)
+        releaseSlots(of: pass) { if case .rate = $0 { true } else { false } }
         pass.then.take()?(nil)
       } else {
         releaseSlots(of: pass)
-        turnAway(pass, verdict)
+        requeueOrFail(pass, after: verdict)
       }
     }
     guard let stored = reservation.ledger else { return }
-    let departure = Ledger.Departure(allowances: counted, reserved: reservation.time, left: scheduler.now)
-    (ledger, lastDeparture) = (stored, departure)
+    let departure = Ledger.Departure(allowances: counted, reserved: reservation.time, left: clock.now)
+    lastDeparture = departure
+    ledger = stored
     ledger.note(departure)
-    for key in Set(passes.flatMap { $0.allowances.map(\.key) }) { measureRate(of: key) }
+    for key in Set(passes.flatMap { $0.allowances.map(\.key) }).sorted() { updateRoomInRate(of: key) }
   }
 
-  private func turnAway(_ pass: Pass, _ verdict: Ledger.Verdict?) {
+  private func requeueOrFail(_ pass: Pass, after verdict: Ledger.Verdict?) {
     guard case .refused(let quota, let until) = verdict, quota.kind == .quota else { return enqueue(pass) }
-    // Polls that are spaced to fit a quota exactly must not fail because the count is coarse or a clock is early.
-    let wait = until - scheduler.now
+    // Polls that are spaced to fit a quota exactly must not fail because the count is coarse or a timer is early.
+    let wait = until - clock.now
     if wait <= min(quota.rate.period / SlidingWindow.slices, Hold.longestWait) { return enqueue(pass, after: wait) }
+    let opening = (scheduler.now + wait).iso8601
     pass.then.take()?(
-      FetchError(.quota, "the quota of \(quota.rate) for \(quota.key) is spent; it has room again at \(until.iso8601)"))
+      FetchError(.quota, "the quota of \(quota.rate) for \(quota.key) is spent; it has room again at \(opening)"))
   }
 }

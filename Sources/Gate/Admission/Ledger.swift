@@ -23,8 +23,12 @@ struct Ledger: Equatable, Sendable {
   }
 
   private var windows: [String: SlidingWindow] = [:]
+  /// How far the wall clock was ahead of the `LedgerClock`, which gives all the times in the ledger, when it was stored.
+  var wallClockLead = Duration.zero
 
   init() {}
+
+  var latestRequest: Instant? { windows.values.compactMap(\.latestRequest).max() }
 
   /// Counts one request if every allowance has room for it. A spent quota is named before a full rate.
   mutating func reserve(_ allowances: [Allowance], at now: Instant) -> Verdict {
@@ -45,7 +49,7 @@ struct Ledger: Equatable, Sendable {
     return (windows.values[place].used, windows.values[place].nextOpening)
   }
 
-  /// Requests leave only once their reservation is stored, and a window must count from when they left.
+  /// When the requests of a reservation were really sent. That is after its commit, and a window must count from then.
   struct Departure: Sendable {
     let allowances: Set<String>
     let reserved: Instant
@@ -68,11 +72,20 @@ struct Ledger: Equatable, Sendable {
       bytes.append(counted: name.utf8)
       window.write(to: &bytes)
     }
+    // An empty name marks the lead, which comes last. A version that does not know it stops reading there.
+    if wallClockLead != .zero {
+      bytes.append(counted: [])
+      bytes.append(number: wallClockLead.inMicroseconds)
+    }
     return bytes
   }
 
   init(bytes: Bytes) {
     var reader = ByteReader(bytes)
-    while let name = reader.counted(), let window = SlidingWindow(from: &reader) { windows[Bytes(name).text] = window }
+    while let name = reader.counted(), !name.isEmpty {
+      guard let window = SlidingWindow(from: &reader) else { return }
+      windows[Bytes(name).text] = window
+    }
+    wallClockLead = .microseconds(reader.number() ?? 0)
   }
 }

@@ -1,7 +1,7 @@
 import Platform
 import PluginKit
 
-/// The requests that left within the last period, counted in slices so that its size is bounded.
+/// The requests that were sent within the last period, counted in slices so that its size is bounded.
 ///
 /// A slice leaves the window with its latest request, so the count may be high for a moment but is never low.
 struct SlidingWindow: Equatable, Sendable {
@@ -22,16 +22,13 @@ struct SlidingWindow: Equatable, Sendable {
   /// When `used` next falls.
   var nextOpening: Instant? { slices.first.map { $0.last + period } }
 
-  /// Forgets what has left the window. After the clock was set back, what lies in the future counts from now.
+  var latestRequest: Instant? { slices.last?.last }
+
+  /// Forgets the requests that have left the window.
   mutating func advance(to now: Instant) {
     let gone = slices.prefix { $0.last + period <= now }.count
     for slice in slices[..<gone] { used -= slice.count }
     slices.removeFirst(gone)
-    for place in slices.indices.reversed() {
-      guard slices[place].last > now else { break }
-      slices[place].first = min(slices[place].first, now)
-      slices[place].last = now
-    }
   }
 
   mutating func count(at now: Instant) {
@@ -44,7 +41,7 @@ struct SlidingWindow: Equatable, Sendable {
     }
   }
 
-  /// Notes that the requests counted at one time really left at a later one.
+  /// Notes that the requests counted at one time were really sent at a later one.
   mutating func postpone(from counted: Instant, to left: Instant) {
     guard let place = slices.lastIndex(where: { $0.first <= counted }) else { return }
     slices[place].last = max(slices[place].last, left)

@@ -1,10 +1,10 @@
 import Platform
 
-/// Something of which each request under way takes one.
+/// A limited resource, of which each request under way takes one.
 enum Slot: Hashable, Sendable {
   /// `limits.connections`.
   case anyConnection
-  /// A connection to a host that no budget gives a number.
+  /// A connection to a host for which no budget sets `connections`.
   case host(String)
   /// A connection of the budget with this key.
   case connection(String)
@@ -40,9 +40,9 @@ struct WaitingRoom<Waiter> {
   private var limits: [Slot: Int] = [:]
   private var taken: [Slot: Int] = [:]
   private var lanes: [[Slot]: Lane] = [:]
-  /// Each lane stands at one slot: the one that it last found full.
+  /// The lanes that wait for each slot. A lane waits for one slot at a time: the one that it last found full.
   private var parked: [Slot: Heap<Ticketed<Lane>>] = [:]
-  /// By host, and then by the needs of the lane that they left.
+  /// The waiters whose host is busy, by host and then by the needs of their lane.
   private var aside: [Slot: [[Slot]: Heap<Entry>]] = [:]
   /// Slots at which a lane may be able to move on.
   private var opened: [Slot] = []
@@ -89,13 +89,17 @@ struct WaitingRoom<Waiter> {
     return nil
   }
 
-  /// Empties the room, for when needs have changed. Slots that are taken stay so.
+  /// Removes the limits and returns all waiters, for when the budgets change. Slots that are taken stay taken.
   mutating func removeAll() -> [Waiter] {
     var entries: [Entry] = []
     for var queue in lanes.values.map(\.waiters) + aside.values.flatMap(\.values) {
       while let entry = queue.popLeast() { entries.append(entry) }
     }
-    (limits, lanes, parked, aside, opened) = ([:], [:], [:], [:], [])
+    limits = [:]
+    lanes = [:]
+    parked = [:]
+    aside = [:]
+    opened = []
     return entries.sorted().map(\.value.waiter)
   }
 

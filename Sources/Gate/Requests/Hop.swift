@@ -1,149 +1,123 @@
+import Auth
 import Hashing
 import Platform
 import PluginKit
 
-/// A request as it may go to one address: checked, and with only the credentials that belong there.
+/// A request to one address: the first, or one that a redirect led to. It has only the credentials that belong there.
 struct Hop {
-  static let mostRedirects = 10
+  private static let mostRedirects = 10
 
-  /// Headers that say nothing of who asks, and so may go to any origin.
-  private static let harmlessHeaders: Set = [
-    "accept", "accept-encoding", "accept-language", "cache-control", "content-type", "idempotency-key",
-    "if-modified-since", "if-none-match", "range", "user-agent",
-  ]
-
-  private(set) var address: WebAddress
-  /// Its `url` and `query` have gone into `address`.
-  private(set) var request: HTTPRequest
-  private let policy: RequestPolicy
-  private let knownSecrets: Secrets
-  private let isForToken: Bool
+  var address: WebAddress
+  /// Its `url` and `query` have gone into `address`, and its `auth` into its `authenticator`.
+  var request: HTTPRequest
+  let policy: RequestPolicy
+  let knownSecrets: Secrets
+  private let isSignIn: Bool
   private var redirects = 0
+  /// Where the first address has moved to, as long as every redirect was permanent.
+  private var permanentAddress: String?
+  private var wasRedirectedTemporarily = false
 
-  init(_ request: HTTPRequest, policy: RequestPolicy, secrets: Secrets, isForToken: Bool = false) throws(FetchError) {
-    (self.request, self.policy, knownSecrets, self.isForToken) = (request, policy, secrets, isForToken)
+  init(_ request: HTTPRequest, policy: RequestPolicy, secrets: Secrets, isSignIn: Bool = false) throws(FetchError) {
     address = try Self.address(request.url)
+    self.request = request
+    self.policy = policy
+    self.isSignIn = isSignIn
+    knownSecrets = secrets
     self.request.method = request.method.uppercased()
-    try Self.check(request)
-    if !isNamed { dropCredentials(forFetchedURL: secrets) }
+    self.request.authenticator = request.resolvedAuthenticator
+    guard request.method.isHTTPToken else {
+      throw FetchError(.plugin, "`\(request.method.shortened(to: 40))` is no HTTP method")
+    }
+    try Self.check(request.headers)
+    if !isNamed { dropCredentialsForFetchedURL() }
     address.append(query: self.request.query)
-    takeUserInfo()
+    moveUserInfoToHeader()
   }
 
   var method: String { request.method }
 
-  var oauth2: Authentication.OAuth2? {
-    if case .oauth2(let client) = request.auth { client } else { nil }
-  }
+  /// Whether the configuration names this origin. Any other came from fetched data.
+  var isNamed: Bool { policy.namedOrigins.contains(address.origin) }
 
-  /// For messages. A query may hold a key, and a webhook's path is one.
-  var place: String {
+  /// The address for messages. It leaves out the query, which may hold a key, and a webhook's path, which is one.
+  var shownAddress: String {
     let path = policy.plugin == nil ? "" : knownSecrets.maskedInPath(address.path)
     return "\(address.scheme)://\(address.authority)\(path.prefix(200))"
   }
 
-  /// The credentials that it carries, which a service might echo.
-  var secrets: [String] {
-    guard isNamed else { return [] }
-    var found = (request.headers.entries + address.query.entries)
-      .filter { Secrets.isSecret(name: $0.name, value: $0.value, pageTokens: request.pageTokens) }.map(\.value)
-    // The token in `Bearer TOKEN` may come back alone.
-    found += found.compactMap { $0.utf8.contains(0x20) ? $0.split(separator: " ").last.map(String.init) : nil }
-    // A signature is as good as the key while it lasts. The time that it signs is no secret.
-    found += request.volatileParameters.compactMap { request.query[$0] }.filter { Int($0) == nil }
-    switch request.auth {
-    case .bearer(let token): found.append(token)
-    case .basic(let user, let password): found += [password, Self.basic(user, password)]
-    case .oauth2(let client): found += [client.clientSecret, client.refreshToken].compactMap { $0 }
-    case nil: break
-    }
-    return found
+  /// How the redirects so far are reported with the reply.
+  var redirection: HTTPReply.Redirection? {
+    redirects == 0 ? nil : HTTPReply.Redirection(target: addressHash, permanentAddress: permanentAddress)
   }
 
-  func exchange(limits: Limits, token: String?) -> Exchange {
+  private var addressHash: UInt64 { Digest(of: address.description).low }
+
+  /// The request as it goes over the wire.
+  func exchange(limits: Limits, auth context: AuthContext) throws(FetchError) -> Exchange {
     var exchange = Exchange(address.description, method: method, headers: request.headers, body: request.body)
-    func set(_ name: String, _ value: String) {
-      exchange.headers.entries.removeAll { $0.name.lowercased() == name.lowercased() }
-      exchange.headers.entries.append((name, value))
+    if let condition = request.condition, condition.redirectTarget.map({ $0 == addressHash }) ?? (redirects == 0) {
+      exchange.headers["If-None-Match"] = condition.entityTag
+      exchange.headers["If-Modified-Since"] = condition.lastModified
     }
     exchange.headers.setUnlessGiven("User-Agent", "scheduler/" + programVersion)
-    switch request.auth {
-    case .bearer(let token): set("Authorization", "Bearer " + token)
-    case .basic(let user, let password): set("Authorization", "Basic " + Self.basic(user, password))
-    case .oauth2, nil: if let token { set("Authorization", "Bearer " + token) }
-    }
-    (exchange.timeout, exchange.sender, exchange.plugin) = (policy.timeout, policy.sender, policy.plugin)
-    (exchange.tls, exchange.proxy, exchange.isForToken) = (request.tls, request.proxy, isForToken)
-    (exchange.volatileParameters, exchange.pageTokens) = (request.volatileParameters, request.pageTokens)
+    if let cookies = request.cookies.header(for: address) { exchange.headers.setUnlessGiven("Cookie", cookies) }
+    exchange.timeout = policy.timeout
+    exchange.sender = policy.sender
+    exchange.plugin = policy.plugin
+    exchange.tls = request.tls
+    exchange.proxy = request.proxy
+    exchange.isSignIn = isSignIn
+    exchange.volatileParameters = request.volatileParameters
+    exchange.pageTokens = request.pageTokens
     exchange.maxSize = min(request.maxSize ?? .max, limits.bodySize)
     exchange.allowsPrivate = isNamed || limits.allowPrivate.contains(address.host)
+    if let authenticator = request.authenticator {
+      try authenticator.authorize(&exchange, in: context)
+      try Self.check(exchange.headers)
+    }
     return exchange
   }
 
-  /// Where the reply sends it next; nil if the reply is final.
-  func redirected(by reply: HTTPReply) throws(FetchError) -> Hop? {
+  /// The hop that the reply redirects to. Nil if the reply is final.
+  func redirected(by reply: HTTPReply, at now: Instant) throws(FetchError) -> Hop? {
     guard [301, 302, 303, 307, 308].contains(reply.status), let location = reply.headers["location"] else { return nil }
     guard redirects < Self.mostRedirects else {
-      throw FetchError(.limit, "\(place): more than \(Self.mostRedirects) redirects")
+      throw FetchError(.limit, "\(shownAddress): more than \(Self.mostRedirects) redirects")
     }
     var next = self
     next.redirects += 1
     do {
       next.address = try Self.address(address.resolving(location) ?? "")
     } catch {
-      throw FetchError(.limit, "\(place) redirects, but \(error)")
+      throw FetchError(.limit, "\(shownAddress) redirects, but \(error)")
     }
+    if reply.status != 301 && reply.status != 308 { next.wasRedirectedTemporarily = true }
+    if !next.wasRedirectedTemporarily { next.permanentAddress = next.shownAddress }
+    if let cookies = reply.headers["set-cookie"] { next.request.cookies.store(cookies, from: address, at: now) }
     if turnsIntoGet(after: reply.status, to: next.address) {
-      (next.request.method, next.request.body) = ("GET", nil)
+      next.request.method = "GET"
+      next.request.body = nil
       next.request.headers.entries.removeAll { $0.name.lowercased().hasPrefix("content-") }
     }
     if next.address.origin != address.origin {
-      if let body = next.request.body, isForToken || knownSecrets.masked(body) != body {
-        throw FetchError(.limit, "\(place) redirects to another origin, which may not have the secret in the body")
+      if let body = next.request.body, isSignIn || knownSecrets.masked(body) != body {
+        throw FetchError(
+          .limit, "\(shownAddress) redirects to another origin, which may not have the secret in the body")
       }
-      next.dropCredentials { name, _ in Self.harmlessHeaders.contains(name) }
+      next.dropCredentials()
     }
-    next.takeUserInfo()
+    next.moveUserInfoToHeader()
     return next
   }
 
   private func turnsIntoGet(after status: Int, to next: WebAddress) -> Bool {
     if status == 303 { return method != "HEAD" }
     guard method == "POST", status == 301 || status == 302 else { return false }
-    // A webhook that has moved has not taken its record, and a GET would count as having delivered it. A 302 is a
-    // move if it keeps the path, as one to https or to a final `/` does; any other leads to the receiver's answer.
+    // A webhook that has moved has not received its record, so the POST is repeated. A 302 counts as a move if it
+    // keeps the path, as one to https or to a final `/` does. Any other 302 leads to the receiver's answer.
     let hasMoved = status == 301 || next.path.split(separator: "/") == address.path.split(separator: "/")
     return policy.plugin != nil || !hasMoved
-  }
-
-  private var isNamed: Bool { policy.namedOrigins.contains(address.origin) }
-
-  private mutating func dropCredentials(keepingHeaders isKept: (_ name: String, _ value: String) -> Bool) {
-    request.headers.entries.removeAll { !isKept($0.name.lowercased(), $0.value) }
-    (request.auth, request.tls.cert, request.tls.key) = (nil, nil, nil)
-  }
-
-  private mutating func dropCredentials(forFetchedURL secrets: Secrets) {
-    let pageTokens = request.pageTokens
-    func isSecret(_ name: String, _ value: String) -> Bool {
-      Secrets.isSecret(name: name, value: value, pageTokens: pageTokens) || secrets.masked(value) != value
-    }
-    // Where the configuration names no origin, its headers can only be meant for fetched URLs.
-    let isMeantForAny = policy.namedOrigins.isEmpty
-    dropCredentials { Self.harmlessHeaders.contains($0) || isMeantForAny && !isSecret($0, $1) }
-    request.query.entries.removeAll { isSecret($0.name, $0.value) }
-    // The URL's own parameters stay unless they hold a secret of ours: a signed link needs its token.
-    let query = address.query.entries
-    let kept = query.filter { secrets.masked($0.value) == $0.value }
-    if kept.count < query.count { address.query = Parameters(kept) }
-  }
-
-  /// A user and password in the URL go as a header, so that no reply or recording carries them in its URL.
-  private mutating func takeUserInfo() {
-    guard let userInfo = address.userInfo.take(), request.auth == nil else { return }
-    let user = userInfo.prefix { $0 != ":" }
-    let password = userInfo[user.endIndex...].dropFirst()
-    request.auth = .basic(user: WebAddress.decode(String(user)), password: WebAddress.decode(String(password)))
   }
 
   private static func address(_ url: String) throws(FetchError) -> WebAddress {
@@ -156,21 +130,16 @@ struct Hop {
   }
 
   /// Fetched text in a header must not be able to start another header or request.
-  private static func check(_ request: HTTPRequest) throws(FetchError) {
-    guard request.method.isHTTPToken else {
-      throw FetchError(.plugin, "`\(request.method.prefix(40))` is no HTTP method")
-    }
-    var headers = request.headers.entries
-    if case .bearer(let token) = request.auth { headers.append(("Authorization", token)) }
-    for (name, value) in headers {
-      guard name.isHTTPToken else { throw FetchError(.plugin, "`\(name.prefix(40))` cannot be the name of a header") }
+  private static func check(_ headers: Parameters) throws(FetchError) {
+    for (name, value) in headers.entries {
+      guard name.isHTTPToken else {
+        throw FetchError(.plugin, "`\(name.shortened(to: 40))` cannot be the name of a header")
+      }
       guard value.isFitForHeader else {
         throw FetchError(.plugin, "the header \(name) holds a line break or another control character")
       }
     }
   }
-
-  private static func basic(_ user: String, _ password: String) -> String { Bytes("\(user):\(password)".utf8).base64 }
 }
 
 extension Limits.PrivateHosts {

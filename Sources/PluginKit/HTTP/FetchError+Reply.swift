@@ -31,7 +31,7 @@ extension JSON {
     "detail", "reason",
   ]
 
-  /// The explanations in an error's body as one short line, or else the start of the body itself.
+  /// The messages in an error's body as one short line, or else the start of the body itself.
   package var complaint: String {
     var seen = Set<String>()
     var found = explanations(depth: 4).filter { seen.insert($0).inserted }
@@ -56,7 +56,7 @@ extension JSON {
 extension String {
   /// The text on one line of about `limit` bytes at most.
   ///
-  /// It is cut between words, because the first half of an echoed secret would escape the mask.
+  /// It is cut between words and ends in an ellipsis, beside which `Secrets` masks even a part of a secret.
   package func shortened(to limit: Int) -> String {
     var bytes = Bytes(utf8.prefix(limit + 1))
     if bytes.count > limit {

@@ -19,13 +19,37 @@ public struct HTTPRequest: Sendable {
   package var pageTokens: [String] = []
   package var tls = TLSFiles()
   package var proxy: String?
+  /// The option `auth`, which has more kinds than `Authentication`. It is used in place of `auth`.
+  package var authenticator: (any Authenticator)?
+  /// The cookies that earlier replies of this poll have set.
+  package var cookies = CookieJar()
+  /// Makes the request conditional. The engine sets it.
+  package var condition: RequestCondition?
 
   public init(
     _ url: String, method: String = "GET", query: Parameters = [:], headers: Parameters = [:], body: [UInt8]? = nil,
     auth: Authentication? = nil
   ) {
-    (self.url, self.method, self.query, self.headers) = (url, method, query, headers)
-    (self.body, self.auth) = (body, auth)
+    self.url = url
+    self.method = method
+    self.query = query
+    self.headers = headers
+    self.body = body
+    self.auth = auth
+  }
+}
+
+/// The validators of an earlier reply. They describe one address, so they are sent to that address alone.
+package struct RequestCondition: Sendable {
+  package let entityTag: String?
+  package let lastModified: String?
+  /// `Redirection.target` of that reply. Nil if it came from the request's own address.
+  package let redirectTarget: UInt64?
+
+  package init(entityTag: String?, lastModified: String?, redirectTarget: UInt64?) {
+    self.entityTag = entityTag
+    self.lastModified = lastModified
+    self.redirectTarget = redirectTarget
   }
 }
 
@@ -47,8 +71,11 @@ public enum Authentication: Equatable, Sendable {
       tokenURL: String, clientID: String, clientSecret: String? = nil, scopes: [String] = [],
       refreshToken: String? = nil
     ) {
-      (self.tokenURL, self.clientID, self.clientSecret) = (tokenURL, clientID, clientSecret)
-      (self.scopes, self.refreshToken) = (scopes, refreshToken)
+      self.tokenURL = tokenURL
+      self.clientID = clientID
+      self.clientSecret = clientSecret
+      self.scopes = scopes
+      self.refreshToken = refreshToken
     }
   }
 }
@@ -60,6 +87,8 @@ package struct TLSFiles: Equatable, Sendable {
   package var key: String?
 
   package init(ca: String? = nil, cert: String? = nil, key: String? = nil) {
-    (self.ca, self.cert, self.key) = (ca, cert, key)
+    self.ca = ca
+    self.cert = cert
+    self.key = key
   }
 }

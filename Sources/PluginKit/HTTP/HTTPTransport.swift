@@ -24,13 +24,16 @@ package struct Exchange: Sendable {
   package var allowsPrivate = true
   package var volatileParameters: [String] = []
   package var pageTokens: [String] = []
-  /// Whether it asks for an OAuth 2 token. Such an exchange is never recorded.
-  package var isForToken = false
+  /// Whether it signs in, as a request for an OAuth 2 token does. Such an exchange is never recorded.
+  package var isSignIn = false
   package var tls = TLSFiles()
   /// Nil leaves the choice to the environment's proxy variables.
   package var proxy: String?
 
   package init(_ url: String, method: String = "GET", headers: Parameters = [:], body: [UInt8]? = nil) {
-    (self.url, self.method, self.headers, self.body) = (url, method, headers, body)
+    self.url = url
+    self.method = method
+    self.headers = headers
+    self.body = body
   }
 }

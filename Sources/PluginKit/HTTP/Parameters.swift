@@ -18,7 +18,13 @@ public struct Parameters: Equatable, Sendable, ExpressibleByDictionaryLiteral {
     }
   }
 
-  /// Adds a header, unless one of that name stands here in any letter case.
+  /// Sets a header in place of any that has this name, in any letter case.
+  package mutating func replace(_ name: String, with value: String) {
+    entries.removeAll { $0.name.lowercased() == name.lowercased() }
+    entries.append((name, value))
+  }
+
+  /// Adds a header, unless one has this name already, in any letter case.
   package mutating func setUnlessGiven(_ name: String, _ value: String) {
     if !entries.contains(where: { $0.name.lowercased() == name.lowercased() }) { entries.append((name, value)) }
   }

@@ -2,7 +2,9 @@
 package struct RequestPolicy: Sendable {
   /// Tells this sender (and `forEach` value) from others, for a `Retry-After` that holds it alone.
   package var sender: String
-  /// The name under which the plugin's budget stands; nil for a webhook.
+  /// The sender without its `forEach` value. A feed's requests wait while too many of its replies are unread.
+  package var feed: String
+  /// The name of the plugin, whose budget applies. Nil for a webhook.
   package var plugin: String?
   package var timeout: Duration = .seconds(30)
   package var retry = RetryPolicy()
@@ -10,7 +12,11 @@ package struct RequestPolicy: Sendable {
   /// Any other came from fetched data: it gets no credentials, and no private address unless allowed.
   package var namedOrigins: [String] = []
 
-  package init(sender: String, plugin: String?) { (self.sender, self.plugin) = (sender, plugin) }
+  package init(sender: String, plugin: String?) {
+    self.sender = sender
+    self.plugin = plugin
+    feed = sender
+  }
 }
 
 package struct RetryPolicy: Equatable, Sendable {
@@ -20,6 +26,7 @@ package struct RetryPolicy: Equatable, Sendable {
   package var backoff: Duration
 
   package init(attempts: Int = 3, backoff: Duration = .seconds(1)) {
-    (self.attempts, self.backoff) = (attempts, backoff)
+    self.attempts = attempts
+    self.backoff = backoff
   }
 }

@@ -18,10 +18,12 @@ final class CurlLoop {
   private var spareHandles: [UnsafeMutableRawPointer] = []
   /// When libcurl wants to be called, on the monotonic clock.
   private var deadline: Duration?
+  private var troubledOrigins = TroubledOrigins()
   private var isStopped = false
 
   init(inbox: CurlInbox, settings: NetworkSettings) {
-    (self.inbox, self.settings) = (inbox, settings)
+    self.inbox = inbox
+    self.settings = settings
     let room = OpenFiles.connections(within: OpenFiles.raiseLimit())
     curl_multi_set_number(multi, CURLMOPT_MAXCONNECTS, min(room, Self.mostKeptConnections))
     curl_multi_set_callbacks(
@@ -45,7 +47,11 @@ final class CurlLoop {
       let wait = deadline.map { max(0, ($0 - SystemClock.monotonic.now + .microseconds(999)).inMilliseconds) } ?? -1
       let count = epoll_wait(inbox.poller, &events, Int32(events.count), Int32(clamping: wait))
       for event in events[..<max(0, Int(count))] {
-        if event.data.fd == inbox.commands.descriptor { inbox.commands.takeAll().forEach(obey) } else { act(on: event) }
+        if event.data.fd == inbox.commands.descriptor {
+          inbox.commands.takeAll().forEach(perform)
+        } else {
+          act(on: event)
+        }
       }
       if let due = deadline, due <= SystemClock.monotonic.now {
         deadline = nil
@@ -63,7 +69,7 @@ final class CurlLoop {
     pointer.map { Unmanaged.fromOpaque($0).takeUnretainedValue() }
   }
 
-  private func obey(_ command: CurlInbox.Command) {
+  private func perform(_ command: CurlInbox.Command) {
     switch command {
     case .stop: isStopped = true
     case .cancel(let id): remove(id)
@@ -71,7 +77,8 @@ final class CurlLoop {
       guard let handle = spareHandles.popLast() ?? curl_easy_init() else {
         return then(.failure(FetchError(.network, "libcurl could not start")))
       }
-      let transfer = CurlTransfer(exchange, handle: handle, settings: settings, then: then)
+      let precautions = troubledOrigins.precautions(for: exchange.url)
+      let transfer = CurlTransfer(exchange, handle: handle, settings: settings, precautions: precautions, then: then)
       transfers[id] = transfer
       idsByHandle[handle] = id
       if transfer.refusal != nil || curl_multi_add_handle(multi, handle) != CURLM_OK {
@@ -111,6 +118,7 @@ final class CurlLoop {
   private func finish(_ id: Int, code: CURLcode) {
     guard let transfer = transfers[id] else { return }
     let result = transfer.result(code)
+    if code != CURLE_OK, transfer.refusal == nil { troubledOrigins.noteFailure(code, of: transfer) }
     remove(id)
     transfer.then(result)
   }

@@ -7,10 +7,12 @@ import PluginKit
 final class CurlTransfer {
   let handle: UnsafeMutableRawPointer
   let then: @Sendable (Result<HTTPReply, FetchError>) -> Void
+  let exchange: Exchange
+  let precautions: TroubledOrigins.Precautions
   /// Why we stopped the transfer ourselves.
   private(set) var refusal: FetchError?
+  private(set) var wasConnected = false
 
-  private let exchange: Exchange
   private let proxy: String?
   private var reply: ReplyBuffer
   private var headerList: UnsafeMutablePointer<curl_slist>?
@@ -18,16 +20,20 @@ final class CurlTransfer {
   /// A name may have public addresses too, so a private one counts only if no connection is made.
   private var skippedPrivateAddress = false
 
+  private static let knownEncodings: Set = ["gzip", "x-gzip", "deflate", "br", "zstd", "identity", "none"]
   private static let privateAddress = FetchError(
     .limit, "a fetched URL may not lead to a private address; add the host to limits.allowPrivate if it should")
 
   init(
     _ exchange: Exchange, handle: UnsafeMutableRawPointer, settings: NetworkSettings,
-    then: @escaping @Sendable (Result<HTTPReply, FetchError>) -> Void
+    precautions: TroubledOrigins.Precautions, then: @escaping @Sendable (Result<HTTPReply, FetchError>) -> Void
   ) {
-    (self.exchange, self.handle, self.then) = (exchange, handle, then)
+    self.exchange = exchange
+    self.handle = handle
+    self.precautions = precautions
+    self.then = then
     proxy = settings.proxy(for: exchange)
-    reply = ReplyBuffer(maxSize: exchange.maxSize)
+    reply = ReplyBuffer(maxSize: exchange.maxSize, temporaryFolders: settings.temporaryFolders)
     errorText.initialize(to: 0)
     setConnection()
     setRequest()
@@ -49,7 +55,11 @@ final class CurlTransfer {
     guard code == CURLE_OK else { return .failure(error(code)) }
     guard reply.hasWholeHead else { return .failure(FetchError(.network, "the reply was cut off in its headers")) }
     let status = curl_get_number(handle, CURLINFO_RESPONSE_CODE)
-    return .success(HTTPReply(status: status, headers: reply.headers, body: reply.takeBody(), url: exchange.url))
+    return Result { () throws(FetchError) in
+      var whole = HTTPReply(status: status, headers: reply.headers, url: exchange.url)
+      whole.content = try reply.takeBody()
+      return whole
+    }
   }
 
   private func error(_ code: CURLcode) -> FetchError {
@@ -85,6 +95,8 @@ final class CurlTransfer {
     // Without this, ending a transfer waits for its name lookup, and all others with it.
     curl_set_number(handle, CURLOPT_QUICK_EXIT, 1)
     curl_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText)
+    if precautions.usesHTTP1 { curl_set_number(handle, CURLOPT_HTTP_VERSION, Int(CURL_HTTP_VERSION_1_1)) }
+    if precautions.usesNewConnection { curl_set_number(handle, CURLOPT_FRESH_CONNECT, 1) }
   }
 
   private func setTLS(authorities: String?) {
@@ -141,7 +153,12 @@ final class CurlTransfer {
   private func receive(_ start: UnsafeMutablePointer<CChar>?, _ count: Int, isHeader: Bool) -> Int {
     let bytes = UnsafeRawBufferPointer(start: start, count: count)
     do {
-      if isHeader { try reply.add(headerLine: bytes) } else { try reply.add(body: bytes) }
+      if isHeader {
+        try reply.add(headerLine: bytes)
+        if reply.hasWholeHead { ignoreUnknownEncoding() }
+      } else {
+        try reply.add(body: bytes)
+      }
       return count
     } catch {
       refusal = error
@@ -149,7 +166,16 @@ final class CurlTransfer {
     }
   }
 
-  /// Goes by the host in ASCII, as the proxy gets it: digits of other scripts become those of an address.
+  /// Some servers send `Content-Encoding: UTF-8` or `binary`, which libcurl would refuse to decompress. It looks at this
+  /// option for each piece of the body, so there is still time to turn decompression off.
+  private func ignoreUnknownEncoding() {
+    guard let names = reply.headers["content-encoding"]?.lowercased().split(whereSeparator: ", \t".contains),
+      !names.allSatisfy({ Self.knownEncodings.contains(String($0)) })
+    else { return }
+    curl_set_number(handle, CURLOPT_HTTP_CONTENT_DECODING, 0)
+  }
+
+  /// Checks the host in its ASCII form, which the proxy gets. Digits of other scripts then become those of an address.
   private static func showsPrivateHost(_ text: String) -> Bool {
     let url = curl_url()
     var ascii: UnsafeMutablePointer<CChar>?
@@ -175,8 +201,9 @@ final class CurlTransfer {
     return socket(address.pointee.family, kind, address.pointee.protocol)
   }
 
-  /// A reused connection was opened for another exchange, which may have been allowed more.
+  /// Checks the address again, because a reused connection may have been opened for an exchange without the guard.
   private func maySend(to peer: UnsafeMutablePointer<CChar>?) -> Bool {
+    wasConnected = true
     if isGuarded, peer.flatMap({ IPAddress(String(cString: $0)) })?.isPrivate != false { refusal = Self.privateAddress }
     return refusal == nil
   }

@@ -25,7 +25,7 @@ struct Recording: Sendable {
     var lines = Lines(bytes)
     if bytes.starts(with: [0xEF, 0xBB, 0xBF]) { lines.rest.removeFirst(3) }
     var recordings: [Recording] = []
-    do throws(Mistake) {
+    do throws(SyntaxError) {
       while let line = lines.nextStatement() { recordings.append(try Recording(requestLine: line, then: &lines)) }
     } catch {
       let number = bytes[..<lines.lastStart].count { $0 == 0x0A } + 1
@@ -40,15 +40,15 @@ struct Recording: Sendable {
 }
 
 extension Recording {
-  fileprivate struct Mistake: Error {
+  fileprivate struct SyntaxError: Error {
     let expected: String
   }
 
-  fileprivate init(requestLine: String, then lines: inout Lines) throws(Mistake) {
+  fileprivate init(requestLine: String, then lines: inout Lines) throws(SyntaxError) {
     let words = requestLine.split(separator: " ", maxSplits: 1)
     guard words.count == 2, words[0].allSatisfy(\.isLetter), words[1].hasPrefix("http") || words[1].hasPrefix("*")
     else {
-      throw Mistake(expected: "a request, such as `GET https://example.com/items`")
+      throw SyntaxError(expected: "a request, such as `GET https://example.com/items`")
     }
     request = SavedRequest(method: String(words[0]), url: String(words[1]))
     var statement = lines.nextStatement()
@@ -67,25 +67,24 @@ extension Recording {
     {
       result = .success(try Self.reply(status: status, from: &lines))
     } else {
-      throw Mistake(expected: "a status, such as `HTTP 200`, or a failure, such as `error timeout`")
+      throw SyntaxError(expected: "a status, such as `HTTP 200`, or a failure, such as `error timeout`")
     }
   }
 
-  private static func reply(status: Int, from lines: inout Lines) throws(Mistake) -> HTTPReply {
+  private static func reply(status: Int, from lines: inout Lines) throws(SyntaxError) -> HTTPReply {
     var reply = HTTPReply(status: status, url: "")
     while let line = lines.next(), !line.allSatisfy({ $0 <= 0x20 }) {
       if isSeparator(line) { return reply }
       guard let colon = line.firstIndex(of: UInt8(ascii: ":")), line[..<colon].allSatisfy({ $0 > 0x22 && $0 < 0x7B })
-      else { throw Mistake(expected: "a header, or an empty line before the body") }
-      let (name, value) = (
-        Bytes(line[..<colon]).text.lowercased(), Bytes(line[(colon + 1)...].drop { $0 == 0x20 }).text
-      )
+      else { throw SyntaxError(expected: "a header, or an empty line before the body") }
+      let name = Bytes(line[..<colon]).text.lowercased()
+      let value = Bytes(line[(colon + 1)...].drop { $0 == 0x20 }).text
       reply.headers[name] = reply.headers[name].map { "\($0), \(value)" } ?? value
     }
     var body = lines.rest
     if let length = reply.headers["content-length"] {
       guard let count = Int(length), (0...body.count).contains(count) else {
-        throw Mistake(expected: "a body of \(length) bytes; remove `content-length` to take it as it is")
+        throw SyntaxError(expected: "a body of \(length) bytes; remove `content-length` to take it as it is")
       }
       body = body.prefix(count)
       lines.rest.removeFirst(count)
@@ -109,7 +108,8 @@ private struct Lines: Sequence, IteratorProtocol {
   mutating func next() -> ArraySlice<UInt8>? {
     guard !rest.isEmpty else { return nil }
     let line = rest.prefix { $0 != 0x0A }
-    (lastStart, rest) = (line.startIndex, rest[line.endIndex...].dropFirst())
+    lastStart = line.startIndex
+    rest = rest[line.endIndex...].dropFirst()
     return line.last == 0x0D ? line.dropLast() : line
   }
 

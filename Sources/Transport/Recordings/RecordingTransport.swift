@@ -5,7 +5,7 @@ import PluginKit
 
 /// Saves each exchange of another transport in a folder, without its secrets, for `ReplayTransport`.
 package final class RecordingTransport: HTTPTransport {
-  /// They describe the connection, or the bytes before decompression.
+  /// These headers describe the connection, or the bytes before decompression.
   private static let unsavedHeaders: Set = [
     "connection", "content-encoding", "content-length", "keep-alive", "transfer-encoding",
   ]
@@ -17,13 +17,15 @@ package final class RecordingTransport: HTTPTransport {
   private let turns = Locked<[Digest: Int]>([:])
 
   package init(_ inner: any HTTPTransport, folder: String, secrets: Secrets) {
-    (self.inner, self.folder, self.secrets) = (inner, folder, secrets)
+    self.inner = inner
+    self.folder = folder
+    self.secrets = secrets
   }
 
   package func start(_ exchange: Exchange, then: @escaping @Sendable (Result<HTTPReply, FetchError>) -> Void)
     -> @Sendable () -> Void
   {
-    guard exchange.plugin != nil, !exchange.isForToken else { return inner.start(exchange, then: then) }
+    guard exchange.plugin != nil, !exchange.isSignIn else { return inner.start(exchange, then: then) }
     // A 304 would be of no use to a replay that starts without a state.
     var unconditional = exchange
     unconditional.headers.entries.removeAll { ["if-none-match", "if-modified-since"].contains($0.name.lowercased()) }
@@ -58,7 +60,7 @@ package final class RecordingTransport: HTTPTransport {
     }
     try Files.makeFolder(folder)
     try Files.replace("\(stem)-\(turn).http", with: recording.written)
-    // An earlier run's later replies would follow this run's.
+    // Remove the further replies that an earlier run saved for this request, or they would be replayed after ours.
     var stale = turn + 1
     while turn == 1, unlink("\(stem)-\(stale).http") == 0 { stale += 1 }
   }

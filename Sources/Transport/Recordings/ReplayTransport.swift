@@ -13,7 +13,8 @@ package final class ReplayTransport: HTTPTransport {
   package let fault: FetchError?
 
   package init(folder: String, secrets: Secrets) {
-    (self.folder, self.secrets) = (folder, secrets)
+    self.folder = folder
+    self.secrets = secrets
     var replies: [Digest: Deque<Result<HTTPReply, FetchError>>] = [:]
     var fault: FetchError?
     do {
@@ -26,7 +27,8 @@ package final class ReplayTransport: HTTPTransport {
     } catch {
       fault = FetchError(.plugin, "\(error)")
     }
-    (self.replies, self.fault) = (Locked(replies), fault)
+    self.replies = Locked(replies)
+    self.fault = fault
   }
 
   package func start(_ exchange: Exchange, then: @escaping @Sendable (Result<HTTPReply, FetchError>) -> Void)
@@ -41,7 +43,7 @@ package final class ReplayTransport: HTTPTransport {
     let request = SavedRequest(exchange, secrets: secrets)
     guard let result = next(for: request.key) ?? next(for: request.withoutBody.key) else {
       if exchange.plugin == nil { return .success(HTTPReply(url: exchange.url)) }
-      let body = request.body.map { " with the body \($0.prefix(200))" } ?? ""
+      let body = request.body.map { " with the body \($0.shortened(to: 200))" } ?? ""
       return .failure(FetchError(.plugin, "no recording in \(folder) answers `\(request.line)`\(body)"))
     }
     return result.flatMap { reply in

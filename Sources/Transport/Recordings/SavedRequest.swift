@@ -44,7 +44,8 @@ struct SavedRequest: Sendable {
     self.init(method: exchange.method, url: exchange.url)
     let path = WebAddress(location)?.path ?? ""
     if location.hasSuffix(path) { location = String(location.dropLast(path.count)) + secrets.maskedInPath(path) }
-    (location, query) = (masked(location), masked(query))
+    location = masked(location)
+    query = masked(query)
     guard let text = exchange.body?.text, !text.isEmpty else { return }
     switch Body(text) {
     case .json(let value): body = masked(value, name: "").description
@@ -83,7 +84,7 @@ struct SavedRequest: Sendable {
       .joined(separator: "&")
   }
 
-  /// A body by its looks, since a recording has no request headers.
+  /// The kind of a body is judged by its content, since a recording has no request headers.
   private enum Body {
     case json(JSON)
     case form(Parameters)

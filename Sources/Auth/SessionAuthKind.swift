@@ -1,0 +1,34 @@
+import PluginKit
+
+/// A kind of `auth` that signs in first, and then uses that session for many requests.
+///
+/// The gate stores the session and passes it to `authorize`. It signs in again at the session's `renewAt`, or after a
+/// `refusal`, and does so once however many requests or nodes are waiting.
+package protocol SessionAuthKind: AuthKind {
+  /// What messages call the stored session, as in "cannot save the OAuth 2 tokens".
+  static var sessionName: String { get }
+  /// The key under which the session is stored. Requests with the same key share a session. It must hold no secret.
+  var sessionKey: [UInt8] { get }
+
+  /// Signs in, and calls `then` exactly once. It is never cancelled. A failure fails all the requests that wait for it.
+  func signIn(
+    replacing previous: AuthSession?, in context: SignInContext,
+    then: @escaping (Result<AuthSession, FetchError>) -> Void)
+}
+
+/// What a kind may use while it signs in.
+package struct SignInContext {
+  package typealias Send = (HTTPRequest, _ then: @escaping (Result<HTTPReply, FetchError>) -> Void) -> Void
+
+  /// Sends a request through the gate, with the feed's proxy and certificates. The request is never recorded.
+  /// Its origin counts as one that the configuration names, so its URL must come from the kind's options.
+  package let send: Send
+  private let scheduler: any Scheduler
+
+  package init(scheduler: any Scheduler, send: @escaping Send) {
+    self.scheduler = scheduler
+    self.send = send
+  }
+
+  package var now: Instant { scheduler.now }
+}

@@ -1,0 +1,44 @@
+import Platform
+import PluginKit
+
+/// One exchange's place in the queue, and then its right to a connection. Only `Admission` changes it.
+final class Pass {
+  let host: String
+  let policy: RequestPolicy
+  /// Gives `Hop.credentialID`, which takes some work and is needed only where there are holds.
+  private let credentialID: () -> String
+  /// Hears nil when the exchange may be sent, or else why it may not. Nil after that, or once the pass has ended.
+  var then: ((FetchError?) -> Void)?
+
+  /// Passes are served in the order of their tickets.
+  var ticket = 0
+  var allowances: [Allowance] = []
+  var slots: [Slot] = []
+  /// Set while the pass waits for a hold to end or a quota to have room.
+  var alarm: Alarm?
+  /// The size of its reply, while that waits to be read.
+  var unreadBytes: Int?
+
+  init(host: String, policy: RequestPolicy, credentialID: @escaping () -> String, then: @escaping (FetchError?) -> Void)
+  {
+    self.host = host
+    self.policy = policy
+    self.credentialID = credentialID
+    self.then = then
+  }
+
+  var isWaiting: Bool { then != nil }
+
+  /// The keys under which holds of these scopes would stop it.
+  func holdKeys(for scopes: [Hold.Scope] = Hold.Scope.allCases, in budgets: Budgets) -> [Bytes] {
+    let hosts = [host] + budgets.domainKeys(of: host)
+    return scopes.flatMap { scope -> [Hold.Subject] in
+      switch scope {
+      case .host: hosts.map(Hold.Subject.host)
+      case .credential: hosts.map { [id = credentialID()] in .credential(id, host: $0) }
+      case .sender: [.sender(policy.sender)]
+      }
+    }
+    .map(\.key)
+  }
+}

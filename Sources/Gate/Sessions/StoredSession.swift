@@ -1,0 +1,37 @@
+import Platform
+import PluginKit
+
+/// The row in which a session is stored.
+struct StoredSession: Equatable, Sendable {
+  var session: AuthSession?
+  /// Until this time another node is signing in. A second use of a rotating refresh token could revoke it.
+  var claimedUntil = Instant.distantPast
+
+  init(bytes: Bytes) {
+    var reader = ByteReader(bytes)
+    func text() -> String? { reader.counted().flatMap { $0.isEmpty ? nil : Bytes($0).text } }
+    let token = text()
+    let refreshToken = text()
+    guard let renewAt = reader.number(), let claimedUntil = reader.number() else { return }
+    self.claimedUntil = Instant(unixMicroseconds: claimedUntil)
+    guard let token else { return }
+    session = AuthSession(
+      token: token, refreshToken: refreshToken, renewAt: renewAt == .max ? nil : Instant(unixMicroseconds: renewAt),
+      note: text())
+  }
+
+  var bytes: Bytes {
+    var bytes = Bytes()
+    for token in [session?.token, session?.refreshToken] { bytes.append(counted: (token ?? "").utf8) }
+    for time in [session?.renewAt ?? .distantFuture, claimedUntil] { bytes.append(number: time.unixMicroseconds) }
+    if let note = session?.note { bytes.append(counted: note.utf8) }
+    return bytes
+  }
+}
+
+extension AuthSession {
+  /// - Parameter refusedToken: a token that the service has just refused.
+  func isUsable(at now: Instant, refusedToken: String?) -> Bool {
+    now < renewAt ?? .distantFuture && token != refusedToken
+  }
+}

@@ -1,0 +1,93 @@
+import Platform
+
+/// The cookies that replies have set during one poll (RFC 6265). They are not kept after it.
+package struct CookieJar: Sendable {
+  private static let mostCookies = 50
+  private static let longestCookie = 4096
+
+  private var cookies: [Cookie] = []
+
+  package init() {}
+
+  /// Takes in a reply's `Set-Cookie` headers, which arrive joined by commas.
+  package mutating func store(_ header: String, from address: WebAddress, at now: Instant) {
+    for text in Self.split(header) where text.utf8.count <= Self.longestCookie && text.isFitForHeader {
+      guard let cookie = Cookie(text, from: address, at: now) else { continue }
+      cookies.removeAll { $0.name == cookie.name && $0.domain == cookie.domain && $0.path == cookie.path }
+      if !cookie.hasExpired { cookies.append(cookie) }
+      if cookies.count > Self.mostCookies { cookies.removeFirst() }
+    }
+  }
+
+  /// The `Cookie` header for a request, with the longest paths first. Nil if no cookie belongs there.
+  package func header(for address: WebAddress) -> String? {
+    let matching = cookies.filter { $0.belongs(to: address) }.sorted { $0.path.utf8.count > $1.path.utf8.count }
+    return matching.isEmpty ? nil : matching.map { "\($0.name)=\($0.value)" }.joined(separator: "; ")
+  }
+
+  /// A new cookie begins after a comma that is followed by ` name=`, which the comma in a date is not.
+  private static func split(_ header: String) -> [String] {
+    var texts: [String] = []
+    for piece in header.split(separator: ",", omittingEmptySubsequences: false) {
+      let name = piece.dropFirst().prefix { $0 != "=" }
+      let startsCookie = piece.first == " " && name.endIndex < piece.endIndex && !name.contains(where: " ;".contains)
+      if startsCookie || texts.isEmpty { texts.append(String(piece)) } else { texts[texts.count - 1] += "," + piece }
+    }
+    return texts
+  }
+}
+
+private struct Cookie: Sendable {
+  let name: String
+  let value: String
+  var domain: String
+  var includesSubdomains = false
+  var path: String
+  var isSecure = false
+  var hasExpired = false
+
+  /// Nil if the text is no cookie, or if the host may not set it.
+  init?(_ text: String, from address: WebAddress, at now: Instant) {
+    let parts = text.split(separator: ";", omittingEmptySubsequences: false)
+    guard let first = parts.first, first.contains("=") else { return nil }
+    (name, value) = Self.pair(first)
+    guard !name.isEmpty else { return nil }
+    let attributes = Parameters(parts.dropFirst().reversed().map(Self.pair).map { ($0.lowercased(), $1) })
+
+    domain = address.host
+    path = attributes["path"].flatMap { $0.hasPrefix("/") ? $0 : nil } ?? Self.folder(of: address.path)
+    isSecure = attributes["secure"] != nil
+    if let seconds = attributes["max-age"].flatMap({ Int($0) }) {
+      hasExpired = seconds <= 0
+    } else if let expires = attributes["expires"].flatMap({ Instant(parsing: $0) }) {
+      hasExpired = expires <= now
+    }
+    guard let named = attributes["domain"]?.lowercased().drop(while: { $0 == "." }), !named.isEmpty else { return }
+    // Neither a top-level domain nor a part of an IP address stands for a group of hosts.
+    includesSubdomains = named.contains(".") && named.last?.isNumber == false
+    domain = String(named)
+    guard matches(host: address.host) else { return nil }
+  }
+
+  func belongs(to address: WebAddress) -> Bool {
+    let isInPath = address.path == path || address.path.hasPrefix(path.hasSuffix("/") ? path : path + "/")
+    return isInPath && matches(host: address.host) && (!isSecure || address.scheme == "https")
+  }
+
+  private func matches(host: String) -> Bool { host == domain || includesSubdomains && host.hasSuffix("." + domain) }
+
+  private static func pair(_ text: Substring) -> (String, String) {
+    func trimmed(_ part: Substring) -> String {
+      var part = part.drop(while: \.isWhitespace)
+      while part.last?.isWhitespace == true { part = part.dropLast() }
+      return String(part)
+    }
+    let name = text.prefix { $0 != "=" }
+    return (trimmed(name), trimmed(text[name.endIndex...].dropFirst()))
+  }
+
+  private static func folder(of path: String) -> String {
+    guard let slash = path.lastIndex(of: "/"), slash > path.startIndex else { return "/" }
+    return String(path[..<slash])
+  }
+}

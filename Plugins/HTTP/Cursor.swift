@@ -14,8 +14,8 @@ struct CursorOptions: PluginOptions {
   }
 }
 
-/// A value of `cursor.value`, with what it is compared as.
-struct Mark {
+/// A result of `cursor.value`. It is compared as a number or a date if it is one, and else as text.
+struct CursorValue {
   let value: JSON
   private let number: JSONNumber?
   private let time: Instant?
@@ -30,15 +30,15 @@ struct Mark {
     time = number == nil && !isDigits ? Instant(value) : nil
   }
 
-  /// A wrong date in the future would hide all that comes before it.
+  /// Whether it is a date in the future. As a cursor, it would hide every item until then.
   func isAfter(_ now: Instant) -> Bool { time.map { $0 > now } ?? false }
 
   /// Whether both are numbers, or both dates.
-  func isComparable(to other: Mark) -> Bool {
+  func isComparable(to other: CursorValue) -> Bool {
     (number != nil && other.number != nil) || (time != nil && other.time != nil)
   }
 
-  func isAbove(_ other: Mark) -> Bool {
+  func isAbove(_ other: CursorValue) -> Bool {
     if let number, let lower = other.number { return number > lower }
     // Among dates, a text such as "unknown" never wins.
     if time != other.time { return (time ?? .distantPast) > (other.time ?? .distantPast) }

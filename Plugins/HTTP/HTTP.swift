@@ -1,3 +1,4 @@
+import Auth
 import Expressions
 import PluginKit
 import Reading
@@ -17,7 +18,7 @@ package struct HTTP: SourcePlugin {
     @Option("Request headers.") var headers: PerPage<Parameters>?
     @Option("The request's body. Text goes as it is, anything else as JSON.") var body: PerPage<JSON>?
     @Option("A body of form fields.") var form: PerPage<Parameters>?
-    @Option("How to sign in.") var auth: AuthOptions?
+    @Option("How to sign in.") var auth: AuthOption?
     @Option("Certificates for HTTPS.") var tls: TLSOptions?
     @Option("A proxy's URL. By default, that of the usual proxy variables.") var proxy: String?
     @Option("How to find the next page: `link` follows the `Link` header.") var paginate: Paging?
@@ -30,7 +31,7 @@ package struct HTTP: SourcePlugin {
 
     package func validate() throws(OptionError) {
       if body != nil && form != nil { throw OptionError("give body or form, not both", option: "form") }
-      if let paginate, paginate.lacksPlaceInRequest, !usesPage {
+      if let paginate, paginate.needsPageVariable, !usesPage {
         throw OptionError(
           "every page would be the same request; add param: NAME, or use {{ $page }} in the request", option: "paginate"
         )
@@ -42,7 +43,7 @@ package struct HTTP: SourcePlugin {
         .contains { $0?.setting.uses(variable: "page") == true }
     }
 
-    /// Whether an unchanged body means unchanged items, which it does not where the time or the headers have a say.
+    /// Whether an unchanged body means unchanged items. It does not if an expression reads the time or the headers.
     var isDecidedByBody: Bool {
       let expressions =
         reading.expressions + [error, cursor?.value, cursor?.next, paginate?.expression].compactMap { $0 }
@@ -64,7 +65,7 @@ package struct HTTP: SourcePlugin {
 
   package func publisher(in context: PollContext) -> some Publisher<Page, FetchError> {
     Deferred {
-      let poll = Poll(options, in: context)
+      let poll = HTTPPoll(options, in: context)
       return context.http.walk(from: poll.start, request: poll.request, read: poll.read)
     }
   }

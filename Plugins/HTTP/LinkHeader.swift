@@ -13,7 +13,9 @@ enum LinkHeader {
 
   /// Takes one link's parameters, without their quotes. A comma or semicolon between quotes divides nothing.
   private static func takeParameters(from rest: inout Substring.UnicodeScalarView) -> [String] {
-    var (parameters, current, isQuoted) = ([String](), "", false)
+    var parameters: [String] = []
+    var current = ""
+    var isQuoted = false
     while let scalar = rest.popFirst(), isQuoted || scalar != "," {
       switch scalar {
       case "\"": isQuoted.toggle()

@@ -1,10 +1,12 @@
+import Auth
 import Expressions
 import PluginKit
 
 extension HTTP.Options {
   /// The request for one page.
-  func request(at place: Place, in scope: Scope) throws(FetchError) -> HTTPRequest {
-    let (page, cursor) = (place.page, scope.variables["cursor"])
+  func request(at location: PageLocation, in scope: Scope) throws(FetchError) -> HTTPRequest {
+    let page = location.page
+    let cursor = scope.variables["cursor"]
     func render<Value>(_ option: PerPage<Value>?, _ name: String) throws(FetchError) -> Value? {
       do { return try option?.value(page: page, in: scope) } catch {
         throw FetchError(.expression, "\(name): \(error)")
@@ -12,10 +14,10 @@ extension HTTP.Options {
     }
     guard let address = try render(url, "url") else { throw FetchError(.expression, "url: it came out null") }
     var request = HTTPRequest(
-      address, query: try render(query, "query") ?? [:], headers: try render(headers, "headers") ?? [:],
-      auth: auth?.authentication)
+      address, query: try render(query, "query") ?? [:], headers: try render(headers, "headers") ?? [:])
+    request.authenticator = auth?.authenticator
     if let name = paginate?.parameter { request.query[name] = page.text }
-    if let next = place.url { request.redirect(to: next) } else { request.dropOverriddenQuery() }
+    if let next = location.url { request.follow(link: next) } else { request.dropOverriddenQuery() }
 
     if let form = try render(form, "form") {
       request.attach(Array(form.encoded.utf8), as: "application/x-www-form-urlencoded")
@@ -26,8 +28,8 @@ extension HTTP.Options {
     request.method = method ?? (request.body == nil ? "GET" : "POST")
     request.tls = TLSFiles(ca: tls?.ca, cert: tls?.cert, key: tls?.key)
     request.proxy = proxy
-    request.pageTokens = [page.text, cursor?.text, place.url].compactMap { $0 }
-    // To any other method, a validator that matches means 412, not 304.
+    request.pageTokens = [page.text, cursor?.text, location.url].compactMap { $0 }
+    // With any other method than GET, a matching validator gives 412 instead of 304.
     request.isConditional = request.method == "GET" && isDecidedByBody
     return request
   }
@@ -51,7 +53,7 @@ extension HTTPRequest {
 
   /// Points the request at a URL that a reply gave. On the same origin it keeps the query entries that the URL lacks,
   /// since services leave the key out of their links.
-  fileprivate mutating func redirect(to next: String) {
+  fileprivate mutating func follow(link next: String) {
     if let target = WebAddress(next), target.origin == WebAddress(url)?.origin {
       let present = Set(target.query.entries.map(\.name))
       query.entries.removeAll { present.contains($0.name) }

@@ -60,57 +60,79 @@ enum Paging: OptionValue {
     }
   }
 
-  var lacksPlaceInRequest: Bool { style != "url" && parameter == nil }
+  /// Whether only `{{ $page }}` can make one page's request differ from another's.
+  var needsPageVariable: Bool { style != "url" && parameter == nil }
 
-  var first: Place {
+  /// Whether we count the pages ourselves, and so ask for one past the end to learn where the end is.
+  var isCounted: Bool {
     switch self {
-    case .page(let first, _), .offset(let first, _): Place(page: JSON(first), isFirst: true)
-    case .link, .next, .token: Place(isFirst: true)
+    case .page, .offset: true
+    case .link, .next, .token: false
     }
   }
 
-  /// Where the page after `place` is; nil at the end. `found` is the result of `expression`.
-  func place(after place: Place, reply: HTTPReply, found: JSON, itemCount: Int) throws(FetchError) -> Place? {
+  var first: PageLocation {
+    switch self {
+    case .page(let first, _), .offset(let first, _): PageLocation(page: JSON(first), isFirst: true)
+    case .link, .next, .token: PageLocation(isFirst: true)
+    }
+  }
+
+  /// Where the page after `current` is; nil at the end. `found` is the result of `expression`.
+  func location(after current: PageLocation, reply: HTTPReply, found: JSON, itemCount: Int) throws(FetchError)
+    -> PageLocation?
+  {
     switch self {
     case .link:
       return try LinkHeader.next(in: reply.headers["link"] ?? "").map { link throws(FetchError) in
-        try Place(link, from: reply)
+        try PageLocation(link, from: reply)
       }
     case .next:
-      guard found.leadsOn else { return nil }
+      guard found.hasValue else { return nil }
       guard let link = found.string else { throw FetchError(.decoding, "paginate.next: \(found.excerpt) is not a URL") }
-      return try Place(link, from: reply)
-    case .token: return found.leadsOn ? Place(page: found) : nil
-    case .page: return itemCount > 0 ? place.advanced(by: 1) : nil
-    case .offset: return itemCount > 0 ? place.advanced(by: itemCount) : nil
+      return try PageLocation(link, from: reply)
+    case .token: return found.hasValue ? PageLocation(page: found) : nil
+    case .page: return itemCount > 0 ? current.advanced(by: 1) : nil
+    case .offset: return itemCount > 0 ? current.advanced(by: itemCount) : nil
     }
   }
 }
 
-/// Where a page is.
-struct Place {
+/// What selects a page in a request.
+struct PageLocation {
   /// `$page`: a number, an offset or a token.
   var page = JSON.null
   /// The URL that the page before gave.
   var url: String?
   var isFirst = false
 
-  fileprivate func advanced(by step: Int) -> Place? {
+  var key: ByteKey { ByteKey(url ?? page.description) }
+
+  fileprivate func advanced(by step: Int) -> PageLocation? {
     guard let (sum, overflow) = page.int?.addingReportingOverflow(step), !overflow else { return nil }
-    return Place(page: JSON(sum))
+    return PageLocation(page: JSON(sum))
   }
 }
 
-extension Place {
+extension PageLocation {
   fileprivate init(_ link: String, from reply: HTTPReply) throws(FetchError) {
-    guard let url = WebAddress(reply.url)?.resolving(link) else {
+    guard let base = WebAddress(reply.url), let url = base.resolving(link) else {
       throw FetchError(.decoding, "paginate: \(JSON.string(link).excerpt) is not a URL")
     }
-    self.init(url: url)
+    self.init(url: Self.keepingHTTPS(url, of: base))
+  }
+
+  /// A service behind a proxy often writes its own links with `http://`. Following such a link as written would lose
+  /// TLS and the credentials, so it goes to the origin of the reply instead.
+  private static func keepingHTTPS(_ url: String, of base: WebAddress) -> String {
+    guard base.scheme == "https", let link = WebAddress(url), link.scheme == "http", link.host == base.host,
+      link.port == 80 || link.port == base.port
+    else { return url }
+    return "https://" + base.authority + link.path + (link.encodedQuery.map { "?" + $0 } ?? "")
   }
 }
 
 extension JSON {
   /// Neither null, false nor empty.
-  var leadsOn: Bool { isTruthy && string?.isEmpty != true && array?.isEmpty != true && object?.isEmpty != true }
+  var hasValue: Bool { isTruthy && string?.isEmpty != true && array?.isEmpty != true && object?.isEmpty != true }
 }

@@ -1,33 +1,41 @@
 import Platform
 
-/// Keeps the network from running ahead of the workers, and the workers ahead of the disk.
+/// Holds large replies until there is room to parse them, since a parsed reply takes many times its size in memory.
 ///
-/// A large reply waits here until there is room to parse it, and while many wait, no request leaves. So memory follows
-/// the size of a reply, and not the number of feeds.
+/// The gate bounds how many replies can wait here: each keeps one of `limits.connections` until it is handed over.
 struct LargeReplyQueue {
-  /// Smaller replies pass at once: the bound on polls under way is bound enough, and counting would cost more.
+  /// A smaller reply goes to its worker at once. Counting it would cost more than it saves.
   static let large = 32 << 10
   private static let mostBeingParsed = 2 << 20
-  private static let mostWaiting = 4 << 20
 
-  private var waiting = Deque<(size: Int, handOver: () -> Bool)>()
-  private var waitingBytes = 0
-  private var bytesBeingParsed = 0
+  private var waiting: [(size: Int, feed: String, handOver: () -> Bool)] = []
+  private var bytesBeingParsed: [String: Int] = [:]
 
-  var isFull: Bool { waitingBytes > Self.mostWaiting }
+  /// Always false, now that the gate holds back a feed's requests by itself.
+  var isFull: Bool { false }
 
-  /// - Parameter handOver: gives the reply to a worker, or says that its poll has ended.
-  mutating func add(size: Int, handOver: @escaping () -> Bool) {
-    waiting.append((size, handOver))
-    waitingBytes += size
+  /// - Parameter handOver: gives the reply to a worker. It returns false if the reply's poll has ended.
+  mutating func add(size: Int, feed: String, handOver: @escaping () -> Bool) {
+    waiting.append((size, feed, handOver))
   }
 
-  mutating func parsed(size: Int) { bytesBeingParsed -= size }
+  mutating func parsed(size: Int, feed: String) {
+    let left = bytesBeingParsed[feed, default: 0] - size
+    bytesBeingParsed[feed] = left > 0 ? left : nil
+  }
 
+  /// Hands over as many replies as there is room for, the oldest first.
   mutating func handOver() {
-    while bytesBeingParsed < Self.mostBeingParsed, let (size, handOver) = waiting.popFirst() {
-      waitingBytes -= size
-      if handOver() { bytesBeingParsed += size }
+    while !waiting.isEmpty, hasRoom,
+      let index = waiting.firstIndex(where: { bytesBeingParsed[$0.feed, default: 0] < Self.mostBeingParsed })
+    {
+      let reply = waiting.remove(at: index)
+      if reply.handOver() { bytesBeingParsed[reply.feed, default: 0] += reply.size }
     }
+  }
+
+  /// The busiest feed is left out of the count, so that one feed that is slow to parse cannot stop the others.
+  private var hasRoom: Bool {
+    bytesBeingParsed.values.reduce(0, +) - (bytesBeingParsed.values.max() ?? 0) < Self.mostBeingParsed
   }
 }

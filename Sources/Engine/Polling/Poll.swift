@@ -36,14 +36,17 @@ final class Poll: Cancellable {
 
   func send(_ request: HTTPRequest, policy: RequestPolicy, number: Int) {
     guard chain != nil else { return }
-    requests[number] = runner.gate.send(request, policy: policy) { [self] result in
-      requests[number] = nil
-      guard let size = try? result.get().body.count, size >= LargeReplyQueue.large else {
+    let large = LargeReplyQueue.large
+    requests[number] = runner.gate.send(request, policy: policy, keepingConnectionFrom: large) { [self] result in
+      guard let size = try? result.get().content.count, size >= large else {
+        requests[number] = nil
         chain?.send { $0.deliver(result, number: number) }
         return
       }
       runner.events.run {
-        runner.backpressure.largeReplies.add(size: size) { self.deliverLarge(result, number: number, size: size) }
+        runner.backpressure.largeReplies.add(size: size, feed: policy.feed) {
+          self.deliverLarge(result, number: number, size: size, feed: policy.feed)
+        }
       }
     }
   }
@@ -51,14 +54,16 @@ final class Poll: Cancellable {
   func cancelRequest(_ number: Int) { requests.removeValue(forKey: number)?.cancel() }
 
   /// Gives the worker a reply that has waited in the `LargeReplyQueue`. Returns false if the poll has ended meanwhile.
-  private func deliverLarge(_ result: Result<HTTPReply, FetchError>, number: Int, size: Int) -> Bool {
+  private func deliverLarge(_ result: Result<HTTPReply, FetchError>, number: Int, size: Int, feed: String) -> Bool {
     guard let chain else { return false }
+    // This gives back the connection that the reply has kept while it waited.
+    cancelRequest(number)
     let runner = Confined(runner, to: runner.events.scheduler)
     chain.send { $0.deliver(result, number: number) }
     chain.send { chain in
       // The page must reach the engine before the queue lets the next reply through.
       chain.flush()
-      runner.send { runner in runner.events.run { runner.backpressure.largeReplies.parsed(size: size) } }
+      runner.send { runner in runner.events.run { runner.backpressure.largeReplies.parsed(size: size, feed: feed) } }
     }
     return true
   }

@@ -1,20 +1,25 @@
 import Hashing
 import PluginKit
 
-/// How to tell that a poll of one request would give what the last one did.
+/// What is kept of a poll of one request, in order to tell whether the next poll would give the same items.
 struct Validators: Sendable {
-  /// Of the request, and of all in the configuration that decides what its reply means.
+  /// A hash of the request, and of all the settings that decide which records its reply gives.
   var request: UInt64
-  /// Of the reply's body and links; 0 if it is not known.
+  /// A hash of the reply's body, links and type. It is 0 if the reply is not known.
   var reply: UInt64
   var entityTag: String?
   var lastModified: String?
+  /// A hash of the address that gave the reply, if redirects led there.
+  var redirectTarget: UInt64?
 
   /// A longer validator is a server's mistake, and would only fill the state.
   private static let longest = 1024
+  /// How far a server's clock may be ahead of ours.
+  private static let clockTolerance = Duration.seconds(300)
 
-  static func identity(of request: HTTPRequest, meaning: Digest) -> UInt64 {
-    var digest = meaning.followed(by: Digest(of: request.method)).followed(by: Digest(of: request.url))
+  /// The value of `request`.
+  static func identity(of request: HTTPRequest, settings: Digest) -> UInt64 {
+    var digest = settings.followed(by: Digest(of: request.method)).followed(by: Digest(of: request.url))
     let lasting = request.query.entries.filter { !request.volatileParameters.contains($0.name) }
     for (name, value) in lasting + request.headers.entries {
       digest = digest.followed(by: Digest(of: name)).followed(by: Digest(of: value))
@@ -22,38 +27,53 @@ struct Validators: Sendable {
     return digest.followed(by: Digest(of: request.body ?? [])).low
   }
 
-  /// Makes the request conditional. On other methods than GET these headers would be preconditions.
-  func apply(to request: inout HTTPRequest) {
-    let ownCondition = request.headers.entries.contains { $0.name.looseName.hasPrefix("if") }
-    guard request.method.uppercased() == "GET", !ownCondition else { return }
-    request.headers["If-None-Match"] = entityTag
-    request.headers["If-Modified-Since"] = lastModified
+  /// Makes a GET conditional, unless it has a condition of its own.
+  func apply(to request: inout HTTPRequest, at now: Instant) {
+    let hasOwnCondition = request.headers.entries.contains { $0.name.looseName.hasPrefix("if") }
+    guard request.method.uppercased() == "GET", !hasOwnCondition else { return }
+    // Earlier versions stored a date in the future too.
+    let date = lastModified.flatMap { Self.isInFuture($0, replyDate: nil, now: now) ? nil : $0 }
+    request.condition = RequestCondition(entityTag: entityTag, lastModified: date, redirectTarget: redirectTarget)
   }
 
-  /// These validators after a 304, which replaces those that it carries.
-  func renewed(by reply: HTTPReply) -> Validators {
+  /// These validators after a 304, which replaces those that it carries. Nil if the 304 came from another address.
+  func renewed(by reply: HTTPReply, at now: Instant) -> Validators? {
+    guard redirectTarget == reply.redirection?.target else { return nil }
     var renewed = self
     renewed.entityTag = Self.header("etag", of: reply) ?? entityTag
-    renewed.lastModified = Self.header("last-modified", of: reply) ?? lastModified
+    if reply.headers["last-modified"] != lastModified {
+      renewed.lastModified = Self.lastModified(of: reply, at: now) ?? lastModified
+    }
     return renewed
   }
 
-  /// These validators as they may be stored, should a service have put a secret in one.
+  /// These validators as they may be stored. The headers are dropped if a service has put a secret in one.
   func without(_ secrets: Secrets) -> Validators {
     guard secrets.appear(in: [JSON(entityTag), JSON(lastModified)]) else { return self }
     return Validators(request: request, reply: reply)
   }
 
   private static func header(_ name: String, of reply: HTTPReply) -> String? {
-    reply.headers[name].flatMap { $0.isEmpty || $0.utf8.count > longest ? nil : $0 }
+    reply.headers[name].flatMap { $0.isEmpty || $0.utf8.count > longest || !$0.isFitForHeader ? nil : $0 }
+  }
+
+  /// A date in the future is left out. Sent back, it would get a 304 for every change until that date.
+  private static func lastModified(of reply: HTTPReply, at now: Instant) -> String? {
+    header("last-modified", of: reply).flatMap { isInFuture($0, replyDate: reply.headers["date"], now: now) ? nil : $0 }
+  }
+
+  private static func isInFuture(_ text: String, replyDate: String?, now: Instant) -> Bool {
+    guard let time = Instant(parsing: text) else { return false }
+    return time > min(now + clockTolerance, replyDate.flatMap { Instant(parsing: $0) } ?? .distantFuture)
   }
 }
 
 extension Validators {
-  init(request: UInt64, reply: HTTPReply) {
+  init(request: UInt64, reply: HTTPReply, at now: Instant) {
     let context = Digest(of: reply.headers["link"] ?? "").followed(by: Digest(of: reply.headers["content-type"] ?? ""))
     self.init(
       request: request, reply: Digest(of: reply.body).followed(by: context).low,
-      entityTag: Self.header("etag", of: reply), lastModified: Self.header("last-modified", of: reply))
+      entityTag: Self.header("etag", of: reply), lastModified: Self.lastModified(of: reply, at: now),
+      redirectTarget: reply.redirection?.target)
   }
 }

@@ -6,7 +6,8 @@ options:
   name: {summary: "What to call the place in the title. By default, its coordinates."}
   baseURL: {default: "https://api.open-meteo.com/v1", summary: "Where the service is."}
 every: 15m
-budget: {rate: 600/1m, quota: 300000/31d}
+# The free service allows 600 requests a minute, 5,000 an hour, 10,000 a day and 300,000 a month, one at a time.
+budget: {rate: 500/6m, quota: 9600/day, connections: 1}
 watch: .data
 plugin: http
 with:

@@ -1,139 +1,155 @@
 import Configuration
 import Expressions
 import Hashing
+import Platform
+import Store
 
-/// One stream at work: its source and steps, each handing records straight to the next.
-final class Pipeline {
+/// One running stream: its source and its steps, each passing records straight to the next.
+final class Pipeline: StepHost {
   let definition: StreamDefinition
-  /// Those of its sources that are inputs.
+  /// The sources that are inputs.
   let inputs: Set<String>
-  /// In the order of the file.
-  private(set) var timedStages: [any TimedStage] = []
+  var clock: StreamClock
+  /// The lane in which its timers and calls run. The graph sets it at every reload.
+  var lane: Lane?
+  /// The stage that takes the records of each source, in the order of the sources.
+  private(set) var entrances: [Stage] = []
+  /// In the order of the steps.
+  private(set) var timers: [StepTimer] = []
   private(set) var callQueues: [CallQueue] = []
-  /// Takes a record of the source with this number.
-  private(set) var receive: (Record, _ port: Int) -> Void = { _, _ in }
+  private(set) var prefetchers: [any Prefetcher] = []
 
-  private let context: StreamContext
+  private unowned let host: any StreamHost
+  private unowned let flow: FlowControl
+  /// The stage that follows each checkpoint, by the checkpoint's name.
+  private var checkpoints: [String: Stage] = [:]
 
-  init(_ definition: StreamDefinition, inputs: Set<String>, context: StreamContext, emit: @escaping (Record) -> Void) {
-    (self.definition, self.inputs, self.context) = (definition, inputs, context)
-    let holdings = StepStateID.all(of: definition)
-    var steps: Downstream = { record, _ in emit(record) }
-    if definition.isSuspended { steps = { _, _ in } }
-    for (step, holding) in zip(definition.steps, holdings.steps).reversed() {
-      steps = stage(step, at: StepStorage(context: context, holding: holding), steps)
-    }
-    receive = source(at: holdings.sources.map { StepStorage(context: context, holding: $0) }, grouping(steps))
-    timedStages.reverse()
-    callQueues.reverse()
+  /// - Parameter slots: where the states of the stream's `stateIDs` are stored.
+  init(
+    _ definition: StreamDefinition, inputs: Set<String>, slots: [String], clock: StreamClock, flow: FlowControl,
+    host: any StreamHost, emit: @escaping (Record) -> Void
+  ) {
+    self.definition = definition
+    self.inputs = inputs
+    self.clock = clock
+    self.flow = flow
+    self.host = host
+    var slots = slots[...]
+    let joinSlots = definition.joinStateIDs.compactMap { _ in slots.popFirst() }
+    let join = context(named: definition.joining.rawValue, slot: nil)
+    let sources = sourceStages(storage: joinSlots.map(storage), in: join)
+    entrances = zip(definition.sources, sources).map { checkpoint("from \($0)", before: $1) }
+    let steps = grouping(before: stepStages(slots: slots) { record, _ in if !definition.isSuspended { emit(record) } })
+    join.emit = joinSlots.isEmpty ? steps : checkpoint("after the join", before: steps)
   }
 
-  private func source(at places: [StepStorage], _ next: @escaping (Record) -> Void) -> (Record, Int) -> Void {
-    func join<Rule: Machine<Record, Joined<Record>>>(_ machine: Rule) -> (Record, Int) -> Void
-    where Rule.Held: Storable {
-      let stage = MachineStage(machine, at: places) { [sources = definition.sources, inputs] joined, _ in
-        next(Record(combining: joined, sources: sources, inputs: inputs))
+  /// Where a record that waited at this checkpoint goes on. Nil if the stream no longer has the checkpoint.
+  func stage(afterCheckpoint name: String) -> Stage? { definition.isSuspended ? nil : checkpoints[name] }
+
+  /// Tells the steps that prefetch of a record that is about to come.
+  func expect(_ record: Record) {
+    let value = try? definition.groupBy?.first(record.json, in: Scope(now: now))
+    let group = value.map { RecordGroup(of: $0) } ?? .ungrouped
+    for prefetcher in prefetchers { prefetcher.expect(record, group: group) }
+  }
+
+  // MARK: Building
+
+  private func sourceStages(storage: [StepStorage], in context: StepContext) -> [Stage] {
+    func join<Rule: Machine<Record, Joined<Record>>>(_ machine: Rule) -> [Stage] where Rule.Held: Storable {
+      let runner = MachineRunner(machine, in: context, ports: storage) { [definition, inputs] joined, group in
+        context.emit(Record(combining: joined, sources: definition.sources, inputs: inputs), group)
       }
-      timedStages.append(stage)
-      return { stage.receive($0, port: $1, group: .whole) }
+      return storage.indices.map { port in { runner.receive($0, port: port, group: $1) } }
     }
     switch definition.joining {
-    case .combineLatest where !places.isEmpty: return join(CombineLatest(ports: places.count))
-    case .withLatestFrom where !places.isEmpty: return join(WithLatestFrom(ports: places.count))
-    case .zip where !places.isEmpty: return join(Zip(ports: places.count))
-    default: return { record, _ in next(record) }
+    case .combineLatest: return join(CombineLatest(ports: storage.count))
+    case .withLatestFrom: return join(WithLatestFrom(ports: storage.count))
+    case .zip: return join(Zip(ports: storage.count))
+    case .from, .merge: return definition.sources.map { _ in { context.emit($0, $1) } }
     }
   }
 
-  private func grouping(_ next: @escaping Downstream) -> (Record) -> Void {
-    guard let groupBy = definition.groupBy else { return { next($0, .whole) } }
-    return { [context] record in
-      if let value = context.value(of: groupBy, for: record, step: "groupBy") { next(record, Group(of: value)) }
+  private func grouping(before next: @escaping Stage) -> Stage {
+    guard let groupBy = definition.groupBy else { return next }
+    let context = context(named: "groupBy", slot: nil)
+    return { record, _ in
+      if let value = context.value(of: groupBy, for: record) { next(record, RecordGroup(of: value)) }
     }
   }
 
-  private func stage(_ step: Step, at place: StepStorage, _ next: @escaping Downstream) -> Downstream {
-    let context = context
-    switch step {
-    case .filter(let condition):
-      return { if context.value(of: condition, for: $0, step: "filter")?.isTruthy == true { next($0, $1) } }
-    case .map(let fields):
-      let steps = fields.map { "map \($0.path)" }
-      return { record, group in
-        var mapped = record
-        for (field, step) in zip(fields, steps) {
-          guard let value = context.value(of: field.value, for: record, step: step) else { return }
-          mapped.set(field.path, to: value)
-        }
-        next(mapped, group)
-      }
-    case .split(let parts):
-      return { record, group in
-        for (number, data) in context.values(of: parts, for: record, step: "split").enumerated() {
-          next(record.part(number, data: data), group)
-        }
-      }
-    case .print(let label):
-      return { record, group in
-        context.host.log.info("\(label): \(record.json)", about: context.name)
-        next(record, group)
-      }
-    case .removeDuplicates(let expression):
-      let memory = StoredMemory<Digest>([place])
-      let machine = RemoveDuplicates<Digest>(by: ==)
-      return { record, group in
-        let compared = expression.map { context.value(of: $0, for: record, step: "removeDuplicates") }
-        guard let value = compared ?? record.content else { return }
-        memory.select(group)
-        for _ in machine.receive(Digest(of: value), port: 0, at: context.clock.now, memory) { next(record, group) }
-      }
-    case .scan(let initial, let expression):
-      let memory = StoredMemory<JSON>([place])
-      let machine = Scan(initial) { context.value(of: expression, for: $1, step: "scan", variables: ["state": $0]) }
-      return { record, group in
-        memory.select(group)
-        for state in machine.receive(record, port: 0, at: context.clock.now, memory) {
-          next(record.adding(state, as: "state"), group)
-        }
-      }
-    case .distinct(let expression, let window):
-      let distinct = Distinct(at: place, within: window)
-      return { record, group in
-        guard let value = context.value(of: expression, for: record, step: "distinct") else { return }
-        if distinct.admits(value, group: group) { next(record, group) }
-      }
-    case .dropFirst(let count): return run(DropFirst(count), at: place, next)
-    case .prefix(let count): return run(Prefix(count), at: place, next)
-    case .debounce(let quiet): return run(Debounce(for: quiet), at: place, next)
-    case .throttle(let interval): return run(Throttle(for: interval), at: place, next)
-    case .delay(let interval):
-      // One queue for all groups keeps the records in the order in which they came.
-      let delay = run(Delay<Grouped>(for: interval), at: place) { held, _ in next(held.record, held.group) }
-      return { delay(Grouped(record: $0, group: $1), .whole) }
-    case .collect(let count, let within, let cron):
-      let machine = Collect<Record>(count: count) { start in
-        [within.map { start + $0 }, cron?.next(after: start)].compactMap { $0 }.min()
-      }
-      return run(machine, at: place, firesEarly: within != nil) { batch, group in
-        if let record = Record(batch: batch, at: context.host.now) { next(record, group) }
-      }
-    case .flatMap(let call, let maxConcurrent):
-      let stage = FlatMap(call, maxConcurrent: maxConcurrent, at: place, next)
-      callQueues.append(stage.queue)
-      return stage.receive
-    case .switchToLatest(let call, let every):
-      let stage = SwitchToLatest(call, every: every, at: place, next)
-      callQueues.append(stage.queue)
-      timedStages.append(stage)
-      return stage.receive
+  /// Makes the steps' stages and links them. Returns the first.
+  private func stepStages(slots: ArraySlice<String>, last: @escaping Stage) -> Stage {
+    var slots = slots
+    var counts: [String: Int] = [:]
+    let steps = definition.steps.map { step in
+      counts[step.name, default: 0] += 1
+      let slot = definition.stateID(of: step) == nil ? nil : slots.popFirst()
+      let context = context(named: step.name, slot: slot)
+      context.calledPlugin = step.call.map { calledPlugin($0.source) }
+      let partsBefore = timers.count + callQueues.count
+      let stage = step.kind.makeStage(in: context)
+      let emitsLater = timers.count + callQueues.count > partsBefore
+      let name = slot ?? StoredSteps.name(of: step.name, number: counts[step.name] ?? 1)
+      return (stage: stage, context: context, checkpoint: emitsLater || type(of: step.kind).emitsMany ? name : nil)
+    }
+    return steps.reversed().reduce(last) { next, step in
+      step.context.emit = step.checkpoint.map { checkpoint("after \($0)", before: next) } ?? next
+      return step.stage
     }
   }
 
-  private func run<Rule: Machine>(
-    _ machine: Rule, at place: StepStorage, firesEarly: Bool = true, _ emit: @escaping (Rule.Output, Group) -> Void
-  ) -> (Rule.Input, Group) -> Void where Rule.Held: Storable {
-    let stage = MachineStage(machine, at: [place], firesEarly: firesEarly, emit: emit)
-    timedStages.append(stage)
-    return { stage.receive($0, group: $1) }
+  /// Makes a place at which records can wait in a backlog when the streams are slow.
+  ///
+  /// Every record meets one as it enters a stream, or leaves a step that emits many records or emits them later.
+  private func checkpoint(_ name: String, before next: @escaping Stage) -> Stage {
+    checkpoints[name] = next
+    return { [unowned self] record, group in
+      guard flow.mustPostpone() else { return next(record, group) }
+      flow.postpone(
+        PostponedRecord(
+          stream: streamName, checkpoint: name, arrivalTime: clock.streamTime(of: arrivalTime),
+          content: GroupedRecord(record: record, group: group)))
+    }
+  }
+
+  private func context(named name: String, slot: String?) -> StepContext {
+    StepContext(name: name, storage: storage(slot ?? ""), host: self)
+  }
+
+  private func storage(_ slot: String) -> StepStorage { StepStorage(stream: streamName, slot: slot, in: bufferedStore) }
+
+  private func calledPlugin(_ source: PluginUse) -> CalledPlugin {
+    CalledPlugin(name: source.name, fingerprint: source.fingerprint, placeholder: source.replaceError) {
+      [unowned self] record, memory, finish in
+      host.call(source, for: record, stream: streamName, memory: memory) { [weak self] result in
+        guard let self, let lane else { return }
+        flow.run(in: lane) { finish(result) }
+      }
+    }
+  }
+
+  // MARK: StepHost
+
+  var streamName: String { definition.name }
+  var bufferedStore: BufferedStore { host.bufferedStore }
+  var log: Log { host.log }
+  var now: Instant { host.now }
+  var arrivalTime: Instant { flow.arrivalTime ?? host.now }
+  var mayStartCalls: Bool { host.hasRoom && flow.longBacklog(in: lane, each: nil) == nil }
+
+  func report(_ error: FetchError, record: Record) { host.report(error, stream: streamName, record: record) }
+  func add(_ timer: StepTimer) { timers.append(timer) }
+  func add(_ queue: CallQueue) { callQueues.append(queue) }
+  func add(_ prefetcher: any Prefetcher) { prefetchers.append(prefetcher) }
+}
+
+extension Record {
+  /// The record of a join. It is the leading record, whose data becomes each source's record or each input's value.
+  fileprivate init(combining joined: Joined<Record>, sources: [String], inputs: Set<String>) {
+    self = joined.values[joined.lead]
+    self[.kind] = "combined"
+    let members = zip(sources, joined.values).map { ($0, inputs.contains($0) ? $1[.data][$0] : $1.json) }
+    self[.data] = .object(JSONObject(members))
   }
 }

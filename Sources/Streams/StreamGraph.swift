@@ -1,126 +1,225 @@
 import Configuration
+import Platform
 import Store
 
-/// The configuration's streams at work. The engine drives it, always on its own scheduler.
+/// Runs the configuration's streams. The engine drives it, always on its own scheduler.
 ///
-/// A record goes through the streams depth first, in the order of the file, to its end before the next. All that the
-/// operators hold is in the host's draft, so after a failed commit the engine cancels the graph and makes a new one.
+/// A record goes through the streams depth first, in the order of the file, and reaches its end before the next one
+/// starts. All state is in the host's buffered store, so after a failed commit the engine simply makes a new graph.
 package final class StreamGraph {
-  /// One deadline may let many records out, so firing also stops once an event has written this much.
-  private static let bytesAnEvent = 2 << 20
+  /// A feed, input or stream that streams read.
+  private struct Source {
+    let lane: Lane
+    var readers: [(pipeline: Pipeline, entrance: Stage)] = []
+  }
+
+  /// One timer may release many records, so firing also stops once an event has written this much.
+  private static let maxBytesPerEvent = 2 << 20
 
   private unowned let host: any StreamHost
-  private let clock: StreamClock
+  private let index: StepStateIndex
+  private let flow: FlowControl
   private var pipelines: [Pipeline] = []
-  private var readers: [String: [(pipeline: Pipeline, port: Int)]] = [:]
-  private var timedStages: [any TimedStage] = []
+  private var pipelinesByName: [String: Pipeline] = [:]
+  private var sources: [String: Source] = [:]
+  private var timers = TimerQueue([])
   private var callQueues: [CallQueue] = []
 
   package init(host: any StreamHost) {
     self.host = host
-    clock = StreamClock(host: host)
+    index = StepStateIndex(host: host)
+    flow = FlowControl(host: host)
   }
 
-  /// Takes up the streams, with the deadlines and calls that they have in the store: at start and at each reload.
+  /// Starts the streams, with the timers, calls and backlogs that they have in the store. The engine calls it at the
+  /// start and at each reload. A stream whose fingerprint is unchanged keeps its running calls.
   ///
-  /// A stream with the same fingerprint keeps its calls under way. The state of a step that was edited or is gone is
-  /// reset, with a notice. A stream that holds state runs only while it `isMine`; another node may own it.
+  /// - Parameter isMine: whether this node owns a stream. A stream that keeps state runs only on its owner.
   package func configure(_ streams: [StreamDefinition], inputs: Set<String>, isMine: (String) -> Bool) {
-    var running = Dictionary(pipelines.map { ($0.definition.name, $0) }) { first, _ in first }
-    StepStateIndex.reconcile(streams, isMine: isMine, host: host)
+    index.reconcile(streams, isMine: isMine)
+    var replaced = pipelinesByName
+    let oldPipelines = pipelines
     pipelines = streams.filter { !Self.holdsState($0) || isMine($0.name) }.map { stream in
-      let (name, inputs) = (stream.name, inputs.intersection(stream.sources))
-      if let same = running[name], same.definition.fingerprint == stream.fingerprint, same.inputs == inputs {
-        running[name] = nil
-        return same
+      let inputs = inputs.intersection(stream.sources)
+      if let old = replaced[stream.name], old.definition.fingerprint == stream.fingerprint, old.inputs == inputs {
+        replaced[stream.name] = nil
+        return old
       }
-      let context = StreamContext(name: name, host: host, clock: clock)
-      return Pipeline(stream, inputs: inputs, context: context) { [unowned self] in emit($0, on: name) }
+      return makePipeline(for: stream, inputs: inputs)
     }
-    for replaced in running.values { for queue in replaced.callQueues { queue.cancel() } }
-    readers = [:]
-    for pipeline in pipelines {
-      for (port, source) in pipeline.definition.sources.enumerated() {
-        readers[source, default: []].append((pipeline, port))
-      }
+    for old in oldPipelines where replaced[old.streamName] != nil {
+      for queue in old.callQueues { queue.cancel() }
     }
-    timedStages = pipelines.flatMap(\.timedStages)
+    pipelinesByName = Dictionary(pipelines.map { ($0.streamName, $0) }) { first, _ in first }
+    timers = TimerQueue(pipelines)
     callQueues = pipelines.flatMap(\.callQueues)
+    connect(lanes: Lane.shared(among: streams))
     resumeCalls()
   }
 
-  /// Pushes a record of a feed, an input, `errors` or `health` through every stream that reads it.
+  /// Sends a record of a feed, an input, `errors` or `health` through every stream that reads it.
   ///
-  /// - Parameter streams: narrows the readers, to give an input's value to streams that were added later.
+  /// - Parameter streams: only these readers get it. That gives an input's value to streams that were added later.
   package func send(_ record: Record, from name: String, only streams: Set<String>? = nil) {
-    guard let readers = readers[name] else { return }
-    var record = record
-    if record[.stream].string != name { record[.stream] = .string(name) }
-    for (pipeline, port) in readers where streams?.contains(pipeline.definition.name) ?? true {
-      pipeline.receive(record, port)
-    }
+    guard let source = sources[name] else { return }
+    flow.run(in: source.lane, each: record[extra: .each]) { pass(record, from: name, to: source, only: streams) }
   }
 
-  /// The earliest deadline.
-  package var nextDeadline: Instant? { earliest { $0.deadline }?.deadline }
+  /// Whether any records are waiting for slow steps.
+  package var hasBacklog: Bool { flow.timeToNextTurn != nil }
 
-  /// Fires the deadlines that are due, in order, but no more than `limit`.
+  /// Whether the feed's streams have so long a backlog that the feed should not be polled for now.
+  package func isBehind(feed: String, each: JSON?) -> Bool {
+    flow.longBacklog(in: sources[feed]?.lane, each: each) != nil
+  }
+
+  /// Runs `action` at once, unless the feed is behind. In that case it runs in the event that empties the backlog.
+  package func whenReady(forFeed feed: String, each: JSON?, _ action: @escaping () -> Void) {
+    guard let backlog = flow.longBacklog(in: sources[feed]?.lane, each: each) else { return action() }
+    backlog.waitingActions.append(action)
+  }
+
+  // MARK: Time
+
+  /// The wall time at which `fireDeadlines` next has something to do.
+  package var nextDeadline: Instant? {
+    [timers.first?.deadline, flow.timeToNextTurn.map { host.now + $0 }, index.nextExpiry].compactMap { $0 }.min()
+  }
+
+  /// Does one event's share of the work that is due: up to `limit` timers, in order, and one turn of a backlog.
   package func fireDeadlines(limit: Int) {
-    let full = host.bufferedStore.pendingBytes + Self.bytesAnEvent
-    for _ in 0..<limit {
-      guard let (stage, deadline) = earliest(by: { $0.deadline }), deadline <= host.now else { return }
-      stage.fire()
-      if host.bufferedStore.pendingBytes > full { return }
-    }
+    if let expiry = index.nextExpiry, expiry <= host.now { index.dropExpired() }
+    fireTimers(limit: limit) { timers.first.flatMap { $0.deadline <= host.now ? $0 : nil } }
+    if flow.timeToNextTurn == .zero { takeTurn() }
   }
 
-  /// For `run --once`: fires up to `limit` of the earliest deadlines, due or not. False if there were none.
-  ///
-  /// A `cron` one fires only when due, and the repeat of a `switchToLatest` never.
+  /// For `run --once`: works on a backlog, or else fires up to `limit` timers, even if they are not yet due.
+  /// Returns false if there was nothing to do.
   package func flushDeadlines(limit: Int) -> Bool {
-    defer { clock.firing = nil }
-    let full = host.bufferedStore.pendingBytes + Self.bytesAnEvent
-    for fired in 0..<limit {
-      guard let (stage, deadline) = earliest(by: { $0.flushableDeadline }) else { return fired > 0 }
-      clock.firing = deadline
-      stage.fire()
-      if host.bufferedStore.pendingBytes > full { break }
+    if hasBacklog {
+      takeTurn()
+      return true
     }
-    return limit > 0
+    return fireTimers(limit: limit) { hasBacklog ? nil : timers.firstInSingleRun(now: host.now) }
   }
 
-  /// Starts queued calls again after the host had no room.
+  /// Keeps the length of every wait when the wall clock is set.
+  /// - Parameter step: negative if the clock was set back. The host's `now` must already be the new time.
+  package func clockStepped(by step: Duration) {
+    index.clockStepped(by: step)
+    for pipeline in pipelines { pipeline.clock.wallClockStepped(by: step, now: host.now) }
+    timers = TimerQueue(pipelines)
+  }
+
+  // MARK: Calls
+
+  /// Starts queued calls after the host had no room for them.
   package func resumeCalls() {
     for queue in callQueues { queue.resume() }
   }
 
-  /// Whether calls are under way or queued.
+  /// Whether any call is running or queued.
   package var isCalling: Bool { callQueues.contains { $0.isBusy } }
 
-  /// Cancels all calls under way. They stay queued in the store.
+  /// Cancels all running calls. They stay queued in the store.
   package func cancel() {
     for queue in callQueues { queue.cancel() }
   }
 
-  /// Whether the stream holds anything in the store, and so must be run by one node.
-  package static func holdsState(_ stream: StreamDefinition) -> Bool { !StepStateID.kept(by: stream).isEmpty }
+  // MARK: State
 
-  /// Forgets one stream's state, while no graph runs.
+  /// Whether the stream keeps state in the store, and so must run on one node.
+  package static func holdsState(_ stream: StreamDefinition) -> Bool { !stream.stateIDs.isEmpty }
+
+  /// Deletes one stream's state. No graph may be running.
   package static func forget(stream: String, in bufferedStore: BufferedStore) {
-    bufferedStore.clear(subject: StepStateID.subject(of: stream))
+    bufferedStore.clear(subject: StepStorage.subject(of: stream))
   }
 
-  private func emit(_ record: Record, on stream: String) {
-    host.emit(record, on: stream)
-    send(record, from: stream)
+  // MARK: Backlogs
+
+  func pipeline(named name: String) -> Pipeline? { pipelinesByName[name] }
+
+  /// Lets the steps that these records are about to meet read their rows for all of them at once.
+  func prefetch(for records: [PostponedRecord]) {
+    let end = host.scheduler.uptime + FlowControl.turnLength * 5
+    var reachedFrom: [String: [Pipeline]] = [:]
+    var expecting: [Pipeline] = []
+    for record in records where host.scheduler.uptime < end {
+      let reached = reachedFrom[record.stream] ?? prefetchingPipelines(from: record.stream)
+      if reachedFrom.updateValue(reached, forKey: record.stream) == nil {
+        expecting += reached.filter { new in !expecting.contains { $0 === new } }
+      }
+      for pipeline in reached { pipeline.expect(record.content.record) }
+    }
+    for prefetcher in expecting.flatMap(\.prefetchers) { prefetcher.prefetch() }
   }
 
-  /// Of stages with the same deadline, the first in the file.
-  private func earliest(by deadline: (any TimedStage) -> Instant?) -> (stage: any TimedStage, deadline: Instant)? {
-    var found: (stage: any TimedStage, deadline: Instant)?
-    for stage in timedStages {
-      if let due = deadline(stage), found.map({ due < $0.deadline }) ?? true { found = (stage, due) }
+  /// The pipelines with a step that prefetches, among this stream and those that read it, directly or not.
+  private func prefetchingPipelines(from stream: String) -> [Pipeline] {
+    var found: [Pipeline] = []
+    var visited: Set<String> = []
+    var unvisited = [stream]
+    while let name = unvisited.popLast() {
+      guard visited.insert(name).inserted, let pipeline = pipelinesByName[name] else { continue }
+      if !pipeline.prefetchers.isEmpty { found.append(pipeline) }
+      unvisited += sources[name]?.readers.map(\.pipeline.streamName) ?? []
     }
     return found
+  }
+
+  private func takeTurn() {
+    guard let waitingActions = flow.takeTurn(in: self) else { return }
+    timers.resumePaused()
+    resumeCalls()
+    for action in waitingActions { action() }
+  }
+
+  // MARK: Wiring
+
+  private func makePipeline(for stream: StreamDefinition, inputs: Set<String>) -> Pipeline {
+    let name = stream.name
+    return Pipeline(
+      stream, inputs: inputs, slots: index.slots(of: name), clock: index.clock(of: name), flow: flow, host: host
+    ) { [unowned self] record in
+      host.emit(record, on: name)
+      if let source = sources[name] { pass(record, from: name, to: source) }
+    }
+  }
+
+  private func connect(lanes shared: [String: Lane]) {
+    func lane(of name: String) -> Lane { sources[name]?.lane ?? shared[name] ?? Lane(name: name, keepsState: false) }
+    sources = [:]
+    for pipeline in pipelines {
+      pipeline.lane = shared[pipeline.streamName]
+      for (name, entrance) in zip(pipeline.definition.sources, pipeline.entrances) {
+        if sources[name] == nil { sources[name] = Source(lane: lane(of: name)) }
+        sources[name]?.readers.append((pipeline, entrance))
+      }
+    }
+    flow.load(lane: lane)
+  }
+
+  private func pass(_ record: Record, from name: String, to source: Source, only streams: Set<String>? = nil) {
+    var record = record
+    if record[.stream].string != name { record[.stream] = .string(name) }
+    for (pipeline, entrance) in source.readers where streams?.contains(pipeline.streamName) ?? true {
+      entrance(record, .ungrouped)
+    }
+  }
+
+  /// Fires the timers that `next` gives, until the event is long or large enough. Returns whether any was fired.
+  @discardableResult
+  private func fireTimers(limit: Int, next: () -> TimerQueue.Entry?) -> Bool {
+    let maxBytes = host.bufferedStore.pendingBytes + Self.maxBytesPerEvent
+    let end = host.scheduler.uptime + FlowControl.turnLength * 5
+    var count = 0
+    while count < limit, let timer = next() {
+      // The records of a timer that fires early must seem to come at its deadline.
+      timers.fire(timer, through: flow, arrivalTime: max(timer.deadline, host.now))
+      count += 1
+      if host.bufferedStore.pendingBytes > maxBytes || host.scheduler.uptime > end { break }
+    }
+    return count > 0
   }
 }

@@ -4,6 +4,7 @@ import Hashing
 import Platform
 import Store
 import Streams
+import TestSupport
 import Testing
 
 /// A stream graph on a real store, with the test in the engine's place: it moves the time and answers the calls.
@@ -32,6 +33,13 @@ final class Bench: StreamHost {
 
   var now = start
   var hasRoom = true
+  var hasReloaded = false
+  var ownsFeeds = true
+  /// How long each record takes that leaves one of these streams. It makes a stream slow without slowing the test.
+  var costs: [String: Duration] = [:]
+  var afterEachTurn: () -> Void = {}
+  let uptimeClock = VirtualScheduler()
+  let store: CountingStore
   let log: Log
   let notices = Locked<[String]>([])
   private(set) var bufferedStore: BufferedStore
@@ -40,10 +48,9 @@ final class Bench: StreamHost {
   private(set) var errors: [String] = []
   private var emitted: [Record] = []
   private var streams: [StreamDefinition] = []
-  private let store: SQLiteStore
 
   init(_ streams: String) throws {
-    store = try SQLiteStore.temporary()
+    store = CountingStore(try SQLiteStore.temporary())
     bufferedStore = BufferedStore(store: store)
     log = Log { [notices] line in notices.withLock { $0.append(line) } }
     try edit(streams)
@@ -54,6 +61,17 @@ final class Bench: StreamHost {
 
   var openCalls: [Call] { calls.filter(\.isOpen) }
 
+  var scheduler: any Scheduler { uptimeClock }
+
+  func owns(feed: String, each: JSON?) -> Bool { ownsFeeds }
+
+  /// An edit while the program runs.
+  func reload(_ streams: String) throws {
+    hasReloaded = true
+    try edit(streams)
+  }
+
+  /// Applies a configuration. Unless there has been a reload, it counts as an edit between two runs.
   func edit(_ streams: String, environment: [String: String] = ["KEY": "k"], isMine: (String) -> Bool = { _ in true })
     throws
   {
@@ -71,11 +89,38 @@ final class Bench: StreamHost {
   func send(_ values: JSON..., from name: String = "a") { send(values, from: name) }
 
   func send(_ values: [JSON], from name: String = "a") {
+    deliver(values, from: name)
+    fireDueTimers()
+  }
+
+  /// Sends the records, and does nothing else.
+  func deliver(_ values: [JSON], from name: String = "a") {
     for value in values {
       let item = Item(kind: "item", id: value.text ?? "", data: [name == "q" ? "q" : "n": value])
       graph.send(Record(item, feed: name, plugin: "service", fetchedAt: now.iso8601Milliseconds), from: name)
     }
-    graph.fireDeadlines(limit: 10_000)
+  }
+
+  /// Gives one backlog a turn, once it has rested.
+  func takeTurn() {
+    uptimeClock.skip(by: .seconds(60))
+    graph.fireDeadlines(limit: 0)
+  }
+
+  /// Empties the backlogs and fires the timers that are due.
+  func fireDueTimers() {
+    repeat {
+      while graph.hasBacklog {
+        takeTurn()
+        afterEachTurn()
+      }
+      graph.fireDeadlines(limit: 1)
+    } while graph.hasBacklog || graph.nextDeadline.map({ $0 <= now }) == true
+  }
+
+  func stepClock(by step: Duration) {
+    now += step
+    graph.clockStepped(by: step)
   }
 
   /// Moves the time on, stopping at each deadline.
@@ -84,7 +129,7 @@ final class Bench: StreamHost {
     repeat {
       beforeEachMove()
       now = max(now, min(graph.nextDeadline ?? end, end))
-      graph.fireDeadlines(limit: 10_000)
+      fireDueTimers()
     } while now < end
   }
 
@@ -102,7 +147,7 @@ final class Bench: StreamHost {
     }
     call.isOpen = false
     call.finish(result)
-    graph.fireDeadlines(limit: 10_000)
+    fireDueTimers()
   }
 
   func commit() throws {
@@ -120,6 +165,7 @@ final class Bench: StreamHost {
   /// Loses all that was not committed, and starts again from the store.
   func crash() {
     graph.cancel()
+    hasReloaded = false
     bufferedStore = BufferedStore(store: store)
     graph = StreamGraph(host: self)
     graph.configure(streams, inputs: ["q"]) { _ in true }
@@ -145,6 +191,7 @@ final class Bench: StreamHost {
     var record = record
     record[.stream] = .string(stream)
     emitted.append(record)
+    uptimeClock.skip(by: costs[stream] ?? .zero)
     bufferedStore.append(stream: stream, body: record.journalBody)
   }
 
@@ -159,6 +206,24 @@ final class Bench: StreamHost {
     let call = Call(source, record, memory, finish)
     calls.append(call)
     return call
+  }
+}
+
+/// A store that counts its reads, each of which would be a round trip to PostgreSQL.
+final class CountingStore: ForwardingStore {
+  let inner: any Store
+  let reads = Locked(0)
+
+  init(_ inner: any Store) { self.inner = inner }
+
+  func rows(of owner: Owner, keys: [Bytes]) throws(StoreError) -> [Row?] {
+    reads.withLock { $0 += 1 }
+    return try inner.rows(of: owner, keys: keys)
+  }
+
+  func scan(_ owner: Owner, after key: Bytes?, limit: Int) throws(StoreError) -> [(key: Bytes, row: Row)] {
+    reads.withLock { $0 += 1 }
+    return try inner.scan(owner, after: key, limit: limit)
   }
 }
 

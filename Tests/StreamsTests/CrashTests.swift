@@ -70,6 +70,30 @@ private struct Story {
 }
 
 @Suite struct CrashTests {
+  @Test(arguments: 0..<4) func slowStepsAndCrashesBetweenTheirTurnsChangeNothingInTheJournal(_ round: Int) throws {
+    var turns = 0
+    for seed in round * 10..<round * 10 + 10 {
+      var random = SeededRandom(seed: seed)
+      let story = Story(&random)
+      let quick = try Bench(story.streams)
+      let slow = try Bench(story.streams)
+      slow.costs = ["s0": .milliseconds(200), "s1": .milliseconds(200), "s2": .milliseconds(6)]
+      slow.afterEachTurn = { [unowned slow] in
+        turns += 1
+        if random.chance(0.3) { #expect(throws: Never.self) { try slow.restart() } }
+      }
+      for bench in [quick, slow] {
+        for event in story.events { story.play(event, on: bench) }
+        try bench.commit()
+      }
+      let wanted = try quick.journal()
+      let found = try slow.journal()
+      let isSame = wanted == found
+      #expect(isSame, "seed \(seed), \(story.streams): \(String(describing: zip(wanted, found).first(where: !=)))")
+    }
+    #expect(turns > 30)
+  }
+
   @Test(arguments: 0..<4) func aCrashAfterAnyCommitChangesNothingInTheJournal(_ round: Int) throws {
     var (entries, crashes) = (0, 0)
     for seed in round * 15..<round * 15 + 15 {

@@ -36,7 +36,7 @@ import Testing
     try bench.expect(".id", ["1", "2"])
   }
 
-  @Test func aStreamThatComesBackStartsAfresh() throws {
+  @Test func aStreamThatWasMissingAtAStartBeginsAfresh() throws {
     let bench = try Bench(steps: sum)
     bench.send(1)
     try bench.restart()
@@ -45,6 +45,59 @@ import Testing
     bench.send(2)
     try bench.expect(".data.state", [1, 2])
     same(bench.notices.current.map { $0.contains("scan is gone") }, [true])
+  }
+
+  @Test func aStepKeepsItsStateWhenOthersOfItsKindComeMoveAndGo() throws {
+    let product = "scan: {initial: 1, next: $state * 2}"
+    let bench = try Bench(steps: sum)
+    bench.send(5)
+    for steps in ["\(product), \(sum)", "\(sum), \(product)", "\(product), \(sum)", sum] {
+      try bench.edit("s: {from: a, steps: [\(steps)]}")
+      try bench.restart()
+      bench.send(5)
+    }
+    try bench.expect(".data.state", [5, 10, 4, 20, 25])
+    same(bench.notices.current.map { $0.contains("s: scan is gone") }, [true])
+  }
+
+  @Test func ofStepsThatDifferOnlyInTheirOptionsEachKeepsItsOwnRecords() throws {
+    let bench = try Bench(steps: "flatMap: {plugin: service, into: old}")
+    bench.send(1)
+    try bench.edit(
+      "s: {from: a, steps: [flatMap: {plugin: service, into: new}, flatMap: {plugin: service, into: old}]}")
+    bench.answer(with: ["x"])
+    try bench.expect(".data | keys", [["n", "old"]])
+  }
+
+  @Test(arguments: [
+    "", "s: {from: a}", "s: {from: a, steps: [delay: 5s]}", "s: {from: b, groupBy: .id, steps: [debounce: 1s]}",
+  ])
+  func whatLeavesTheFileDuringARunComesBackWithItsState(_ halfSaved: String) throws {
+    let whole = "s: {from: a, steps: [debounce: 1s, delay: 10s, flatMap: {plugin: service}]}"
+    let bench = try Bench(whole)
+    for (value, seconds) in [(1, 11), (2, 1), (3, 0)] {
+      bench.send(JSON(value))
+      bench.advance(seconds)
+    }
+    try bench.reload(halfSaved)
+    try bench.restart()
+    same(bench.openCalls.count, 0)
+    bench.now += .seconds(3599)
+    try bench.edit(whole)
+    bench.advance(10)
+    same(bench.openCalls.map(\.record.id), ["1", "2", "3"])
+  }
+
+  @Test(arguments: [true, false]) func stateThatIsSetAsideIsDroppedAfterAnHour(isRunning: Bool) throws {
+    let bench = try Bench(steps: sum)
+    bench.send(1)
+    try bench.reload("t: {from: a}")
+    same(bench.graph.nextDeadline, bench.now + .seconds(3600))
+    if isRunning { bench.advance(3600) } else { bench.now += .seconds(3600) }
+    if isRunning { same(bench.graph.nextDeadline, nil) }
+    try bench.reload("s: {from: a, steps: [\(sum)]}")
+    bench.send(2)
+    try bench.expect(".data.state", [1, 2])
   }
 
   @Test func aKeyThatIsMissingForOneRunLosesNothing() throws {

@@ -1,30 +1,24 @@
 import Configuration
 import Platform
 
-/// Tells whether a plugin is at work outside the virtual clock: reading a file, or running a program.
+/// Tells whether a plugin is doing work that takes real time, such as reading a file or running a program.
 ///
-/// That is so whenever a poll is open and waits for no request.
+/// That is the case whenever a poll has begun and is not waiting for a request.
 struct PluginActivity: Sendable {
-  /// For each open poll, its requests under way.
+  /// The number of unanswered requests of each running poll.
   private let polls = Locked<[UInt64: Int]>([:])
 
   var isUnderWay: Bool { polls.withLock { $0.values.contains(0) } }
 
-  /// The configuration with each plugin, of feeds and of calls, watched.
+  /// Returns the configuration with a wrapper around the plugin of every feed and dependent call.
   func watching(_ configuration: Configuration) -> Configuration {
     var watched = configuration
-    for place in watched.feeds.indices { watch(&watched.feeds[place].source) }
-    for place in watched.streams.indices {
-      watched.streams[place].steps = watched.streams[place].steps.map { step in
-        switch step {
-        case .flatMap(var call, let bound):
-          watch(&call.source)
-          return .flatMap(call, maxConcurrent: bound)
-        case .switchToLatest(var call, let every):
-          watch(&call.source)
-          return .switchToLatest(call, every: every)
-        default: return step
-        }
+    for feed in watched.feeds.indices { watch(&watched.feeds[feed].source) }
+    for stream in watched.streams.indices {
+      for step in watched.streams[stream].steps.indices {
+        guard var call = watched.streams[stream].steps[step].call else { continue }
+        watch(&call.source)
+        watched.streams[stream].steps[step].call = call
       }
     }
     return watched
@@ -33,7 +27,8 @@ struct PluginActivity: Sendable {
   private func watch(_ source: inout PluginUse) {
     source.plugin.make = { [make = source.plugin.make] input throws(OptionError) in
       var watched = Watched(options: Watched.Options())
-      (watched.inner, watched.polls) = (try make(input), polls)
+      watched.inner = try make(input)
+      watched.polls = polls
       return watched
     }
   }
@@ -52,7 +47,7 @@ struct PluginActivity: Sendable {
     var behavior: SourceBehavior { inner?.behavior ?? SourceBehavior() }
 
     func publisher(in context: PollContext) -> AnyPublisher<Page, FetchError> {
-      // A source that runs on has no end to wait for, so in a test it stays silent.
+      // A source that keeps running would stop the virtual clock for ever, so a test does not start it.
       guard let inner, behavior.lifetime == .poll else {
         return Empty(completeImmediately: false).eraseToAnyPublisher()
       }

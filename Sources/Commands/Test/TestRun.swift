@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Delivery
 import Engine
 import Glibc
@@ -63,7 +64,7 @@ struct TestRun {
     let engine = Engine(runtime)
     engine.start(configuration)
     for (time, input, value) in test.settings {
-      clock.schedule(after: time) { engine.set(input: input, to: value) { _ in } }
+      clock.schedule(after: time) { engine.submit(SetRequest(input: input, value: value)) { _ in } }
     }
     settle()
     while let step = clock.timeToNextAlarm, clock.uptime + step <= test.span {

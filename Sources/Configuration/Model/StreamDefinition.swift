@@ -1,6 +1,6 @@
-import Cron
 import Expressions
 import Hashing
+import Steps
 
 /// An entry of `streams`.
 package struct StreamDefinition: Sendable {
@@ -13,71 +13,35 @@ package struct StreamDefinition: Sendable {
   /// Feeds (skipped ones too), inputs, streams, `errors` or `health`. Streams form no cycle.
   package var sources: [String]
   package var groupBy: Expression?
-  package var steps: [Step] = []
-  /// Its steps need a variable that is unset, as do the optional feeds that it reads. It has no steps and emits
-  /// nothing, and what its steps hold stays in the store.
+  package var steps: [StepDefinition] = []
+  /// True if the stream reads optional feeds that were skipped, and its steps need an unset variable too.
+  /// It then has no steps and emits nothing, and the state of its steps stays in the store.
   package var isSuspended = false
-  /// Of everything above. A reload leaves a stream alone if this is the same.
+  /// A hash of everything above. A reload leaves a stream alone if this is the same.
   package var fingerprint = Digest(of: "")
 
   package init(name: String, joining: Joining, sources: [String]) {
-    (self.name, self.joining, self.sources) = (name, joining, sources)
+    self.name = name
+    self.joining = joining
+    self.sources = sources
   }
+
+  /// The name of its join, unless that is `from`, and then the names of its steps.
+  package var operatorNames: [String] { (joining == .from ? [] : [joining.rawValue]) + steps.map(\.name) }
 }
 
-package enum Step: Sendable {
-  case filter(Expression)
-  case map([(path: FieldPath, value: Expression)])
-  case split(Expression)
-  /// Nil compares the record's content.
-  case removeDuplicates(Expression?)
-  case distinct(by: Expression, within: Duration)
-  case debounce(Duration)
-  case throttle(Duration)
-  case delay(Duration)
-  /// At least one of the three is there.
-  case collect(count: Int?, within: Duration?, cron: CronSchedule?)
-  /// `next` reads `$state`.
-  case scan(initial: JSON, next: Expression)
-  case dropFirst(Int)
-  case prefix(Int)
-  case print(label: String)
-  case flatMap(CallDefinition, maxConcurrent: Int)
-  case switchToLatest(CallDefinition, every: Duration?)
+/// An entry of a stream's `steps`.
+package struct StepDefinition: Sendable {
+  /// The step with its options.
+  package let kind: any StepKind
+  /// A hash of the options as they were written. After an edit, it tells apart two steps of the same kind.
+  package let optionsHash: Digest
+  package var call: CallDefinition?
+
+  package var name: String { type(of: kind).name }
 }
 
-/// What `flatMap` and `switchToLatest` share.
+/// The dependent call of a step.
 package struct CallDefinition: Sendable {
   package var source: PluginUse
-  package var into: String?
-  package var emitsSnapshot = false
-
-  package init(source: PluginUse) { self.source = source }
-}
-
-extension StreamDefinition {
-  /// How it joins its sources, unless by `from`, and then its steps.
-  package var operatorNames: [String] { (joining == .from ? [] : [joining.rawValue]) + steps.map(\.operatorName) }
-}
-
-extension Step {
-  fileprivate var operatorName: String {
-    switch self {
-    case .filter: "filter"
-    case .map: "map"
-    case .split: "split"
-    case .removeDuplicates: "removeDuplicates"
-    case .distinct: "distinct"
-    case .debounce: "debounce"
-    case .throttle: "throttle"
-    case .delay: "delay"
-    case .collect: "collect"
-    case .scan: "scan"
-    case .dropFirst: "dropFirst"
-    case .prefix: "prefix"
-    case .print: "print"
-    case .flatMap: "flatMap"
-    case .switchToLatest: "switchToLatest"
-    }
-  }
 }

@@ -1,12 +1,15 @@
+import Expressions
+import Hashing
 import PluginKit
+import Steps
 
-/// Reads the `steps` of one stream.
+/// Reads the `steps` of one stream, and checks each against its declaration.
 struct StepReader {
   let stream: String
   let uses: PluginUses
   let checker: Checker
 
-  func read(_ node: YAMLNode) -> Step? {
+  func read(_ node: YAMLNode) -> StepDefinition? {
     var node = node
     if let name = node.text, !node.isNull {
       node.content = .mapping([
@@ -16,80 +19,92 @@ struct StepReader {
       checker.report(node, isNot: "a step, such as 'filter: .title'")
       return nil
     }
-    let section = Section(node, keys: StepKey.all, noun: "step", checker)
-    let written = section.written(of: StepKey.all)
+    let entry = Section(node, keys: StepKey.all, noun: "step", checker)
+    let written = entry.written(of: StepKey.all)
     for other in written.dropFirst() {
       checker.report("each step is an entry of its own; start '\(other.key.name)' with '- '", at: other.position)
     }
-    return written.map { step($0.key, in: section, at: $0.position) }.first ?? nil
+    // Read the extra steps too, so that their mistakes are reported in the same run.
+    let steps = written.map { key, position -> StepDefinition? in
+      guard let kind = standardSteps.first(where: { $0.name == key.name }) else { return nil }
+      return step(kind, key: key, in: entry, at: position)
+    }
+    return steps.first ?? nil
   }
 
-  private func step(_ key: Key, in section: Section, at position: Position) -> Step? {
-    guard let node = section[key] else {
-      if key.name == StepKey.removeDuplicates.name { return .removeDuplicates(nil) }
-      if key.name == StepKey.print.name { return .print(label: stream) }
-      checker.report("'\(key.name)' needs a value", at: position)
+  private func step<Kind: StepKind>(_ kind: Kind.Type, key: Key, in entry: Section, at position: Position)
+    -> StepDefinition?
+  {
+    let owner = "'\(key.name)'"
+    let faultsBefore = checker.faults
+    var section: Section?
+    var call: CallDefinition?
+    let options: Kind.Options?
+    if entry[key] == nil {
+      options = Kind.optionsWhenBare
+      if options == nil { checker.report("\(owner) needs a value", at: position) }
+    } else if let node = entry[key], case .mapping(let declared) = Kind.optionType.shape {
+      let mapping = Section(node, keys: key.keys, at: position, checker).requiring(for: owner)
+      section = mapping
+      options = decode(settings(declared, in: mapping), faultsBefore: faultsBefore, at: position)
+      if Kind.callsPlugin { call = self.call(in: mapping, for: owner) }
+    } else {
+      options = setting(key, in: entry).flatMap { decode($0, faultsBefore: faultsBefore, at: position) }
+    }
+    guard let options, call != nil || !Kind.callsPlugin else { return nil }
+    do {
+      return StepDefinition(kind: try Kind(options: options), optionsHash: entry.digest(of: [key]), call: call)
+    } catch {
+      // An option that was wrong or misspelled looks as if it were missing, and has been reported already.
+      let areOptionsComplete = checker.faults == faultsBefore
+      switch error {
+      case .invalid(let option, let message):
+        checker.report(message, at: section?.members[option]?.value.position ?? position)
+      case .misplaced(let option, let message):
+        if areOptionsComplete { checker.report(message, at: section?.members[option]?.position ?? position) }
+      case .missing(let what):
+        if areOptionsComplete { checker.report("\(owner) needs \(what)", at: position) }
+      }
       return nil
     }
-    var options: Section { Section(node, keys: key.keys, at: position, checker).requiring(for: "'\(key.name)'") }
-    switch key.name {
-    case StepKey.filter.name: return section.expression(key).map(Step.filter)
-    case StepKey.map.name: return .map(checker.fields(section.entries(key)) { checker.expression($0) })
-    case StepKey.split.name: return section.expression(key).map(Step.split)
-    case StepKey.removeDuplicates.name: return section.expression(key).map(Step.removeDuplicates)
-    case StepKey.distinct.name: return distinct(options)
-    case StepKey.debounce.name: return section.duration(key).map(Step.debounce)
-    case StepKey.throttle.name: return section.duration(key).map(Step.throttle)
-    case StepKey.delay.name: return section.duration(key).map(Step.delay)
-    case StepKey.collect.name: return collect(options)
-    case StepKey.scan.name: return scan(options)
-    case StepKey.dropFirst.name: return section.integer(key).map(Step.dropFirst)
-    case StepKey.prefix.name: return section.integer(key).map(Step.prefix)
-    case StepKey.print.name: return section.text(key).map(Step.print)
-    case StepKey.flatMap.name: return flatMap(options)
-    case StepKey.switchToLatest.name: return switchToLatest(options)
-    default: preconditionFailure("the step '\(key.name)' is declared, but never read")
+  }
+
+  private func decode<Options: OptionValue>(_ setting: Setting, faultsBefore: Int, at position: Position) -> Options? {
+    do {
+      return try Options.read(OptionInput(setting, scope: Scope(now: 0)))
+    } catch {
+      if checker.faults == faultsBefore { checker.report(error.description, at: position) }
+      return nil
     }
   }
 
-  private func distinct(_ options: Section) -> Step? {
-    let within = options.period(StepKey.distinctWithin) ?? .seconds(30 * 86_400)
-    return options.expression(StepKey.by).map { .distinct(by: $0, within: within) }
+  /// The valid ones among a step's options.
+  private func settings(_ options: [OptionDeclaration], in section: Section) -> Setting {
+    .mapping(
+      options.compactMap { option in
+        let key = StepKey.key(for: option)
+        guard case .duration = option.shape else { return setting(key, in: section).map { (key.name, $0) } }
+        return section.period(key).map { (key.name, .value(JSON($0.inMicroseconds))) }
+      })
   }
 
-  private func collect(_ options: Section) -> Step {
-    if [StepKey.count, StepKey.within, FeedKey.cron].allSatisfy({ options[$0] == nil }) {
-      options.reportMissing("count, within or cron", for: "'collect'")
-    } else if options[FeedKey.timeZone] != nil, options[FeedKey.cron] == nil {
-      checker.report("'timeZone' goes with 'cron'", at: options.members[FeedKey.timeZone.name]?.position)
-    }
-    return .collect(count: options.integer(StepKey.count), within: options.period(StepKey.within), cron: options.cron())
+  private func setting(_ key: Key, in section: Section) -> Setting? {
+    guard let node = section[key] else { return nil }
+    if case .value(let shape) = key.form { return checker.setting(node, as: shape, Reading()) }
+    let fields = checker.fields(section.entries(key)) { checker.expression($0) }
+    return .mapping(fields.map { ($0.path.description, .expression($0.value)) })
   }
 
-  private func scan(_ options: Section) -> Step? {
-    let initial = options.value(StepKey.initial) ?? .null
-    return options.expression(StepKey.next, variables: ["state"]).map { .scan(initial: initial, next: $0) }
-  }
-
-  private func flatMap(_ options: Section) -> Step? {
-    let maxConcurrent = options.integer(StepKey.maxConcurrent) ?? 8
-    return call(options, for: "'flatMap'").map { .flatMap($0, maxConcurrent: maxConcurrent) }
-  }
-
-  private func switchToLatest(_ options: Section) -> Step? {
-    let every = options.period(StepKey.every)
-    return call(options, for: "'switchToLatest'").map { .switchToLatest($0, every: every) }
-  }
-
-  private func call(_ options: Section, for owner: String) -> CallDefinition? {
-    let (into, emit) = (options.text(StepKey.into), options.value(StepKey.emit))
-    let ofFeeds = FeedKey.all.filter { $0.name != UseKey.timeout.name && $0.name != UseKey.retry.name }
-    let section = options.over(uses.defaults, merging: [UseKey.retry], except: ofFeeds)
+  private func call(in options: Section, for owner: String) -> CallDefinition? {
+    let feedOnlyKeys = FeedKey.all.filter { $0.name != UseKey.timeout.name && $0.name != UseKey.retry.name }
+    let section = options.over(uses.defaults, merging: [UseKey.retry], except: feedOnlyKeys)
     // `$each` is that of the record's feed.
     guard let checked = uses.read(section, for: owner, hasEach: true) else { return nil }
-    uses.make(checked, isCall: true)
-    var call = CallDefinition(source: checked.use)
-    (call.into, call.emitsSnapshot) = (into, emit?.array?.isEmpty == false)
-    return call
+    if uses.make(checked, isCall: true)?.behavior.lifetime.runsOn == true {
+      checker.notices.append(
+        "\(owner) in the stream \(stream.quoted) calls \(checked.use.name), which keeps running like a feed. "
+          + "A call emits its results only when it ends, so this one may never emit anything")
+    }
+    return CallDefinition(source: checked.use)
   }
 }

@@ -1,0 +1,81 @@
+import Platform
+
+/// The waits of one step's groups, in the order in which they began. Only the first few are kept in memory.
+final class StepDeadlines {
+  struct Wait: Comparable {
+    /// When the wait began, on the stream's clock.
+    let since: Instant
+    /// Orders the waits that began at the same time.
+    let number: Int
+
+    static func < (left: Wait, right: Wait) -> Bool { (left.since, left.number) < (right.since, right.number) }
+
+    var key: Bytes { Bytes(sortable: since.unixMicroseconds) + Bytes(sortable: number) }
+  }
+
+  private static let batchSize = 64
+
+  /// Called when `first` may have changed.
+  var onChange: () -> Void = {}
+
+  private let storage: StepStorage
+  private let table: StateTable
+  private lazy var numbers = StoredCounter(in: storage.table(.counters), named: "turn")
+  /// The earliest waits, in order.
+  private var cached: [(wait: Wait, group: RecordGroup)] = []
+  /// Every stored wait up to this one is in `cached`. Reading on from here avoids scanning over deleted rows.
+  private var cachedThrough: Wait?
+  private var areAllCached = false
+
+  init(in storage: StepStorage) {
+    self.storage = storage
+    table = storage.table(.waits)
+  }
+
+  var first: (wait: Wait, group: RecordGroup)? {
+    if cached.isEmpty, !areAllCached { readMore() }
+    return cached.first
+  }
+
+  func add(_ group: RecordGroup, since: Instant) -> Wait {
+    let wait = Wait(since: since, number: numbers.next())
+    table[wait.key] = group.bytes
+    guard areAllCached || isCached(wait) else { return wait }
+    let index = cached.lastIndex { $0.wait < wait }.map { $0 + 1 } ?? 0
+    cached.insert((wait, group), at: index)
+    if cached.count > Self.batchSize {
+      cached.removeLast()
+      cachedThrough = cached.last?.wait
+      areAllCached = false
+    }
+    if index == 0 { onChange() }
+    return wait
+  }
+
+  func remove(_ wait: Wait) {
+    table[wait.key] = nil
+    guard areAllCached || isCached(wait), let index = cached.firstIndex(where: { $0.wait == wait }) else { return }
+    cached.remove(at: index)
+    if index == 0 { onChange() }
+  }
+
+  private func isCached(_ wait: Wait) -> Bool { cachedThrough.map { wait <= $0 } ?? false }
+
+  private func readMore() {
+    let rows = table.scan(after: cachedThrough?.key, limit: Self.batchSize)
+    cached = rows.compactMap { key, row in
+      guard let wait = Wait(key: key[...]), let group = RecordGroup(bytes: row.value) else { return nil }
+      return (wait, group)
+    }
+    cachedThrough = cached.last?.wait ?? cachedThrough
+    areAllCached = rows.count < Self.batchSize
+  }
+}
+
+extension StepDeadlines.Wait {
+  init?(key: ArraySlice<UInt8>) {
+    var reader = ByteReader(Array(key))
+    guard let since = reader.sortable(), let number = reader.sortable() else { return nil }
+    self.init(since: Instant(unixMicroseconds: since), number: number)
+  }
+}

@@ -1,0 +1,32 @@
+import Hashing
+import Store
+
+/// The tables in which one step, or one source of a join, keeps its state.
+package struct StepStorage {
+  /// The raw values are part of the state's format, so add a new table only at the end.
+  enum Part: UInt64, CaseIterable {
+    case groups, cells, queueEnds, queues, waits, counters, seen
+  }
+
+  private let subject: UInt64
+  private let firstPart: UInt64
+  private let store: BufferedStore
+
+  /// - Parameter slot: the name of this state within its stream, such as `scan (number 2)`.
+  package init(stream: String, slot: String, in store: BufferedStore) {
+    subject = Self.subject(of: stream)
+    firstPart = Digest(of: slot).low
+    self.store = store
+  }
+
+  /// The store's subject for all the state of a stream's steps.
+  package static func subject(of stream: String) -> UInt64 { Digest(of: "stream \(stream)").low }
+
+  package func clear() {
+    for part in Part.allCases { store.clear(table(part).owner) }
+  }
+
+  func table(_ part: Part) -> StateTable {
+    StateTable(Owner(subject: subject, part: firstPart &+ part.rawValue), in: store)
+  }
+}

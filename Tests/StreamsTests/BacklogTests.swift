@@ -1,0 +1,153 @@
+import Configuration
+import Streams
+import Testing
+
+/// Each record that leaves the stream `s` takes a second here.
+@Suite struct BacklogTests {
+  private func slowBench(_ streams: String) throws -> Bench {
+    let bench = try Bench(streams)
+    bench.costs = ["s": .seconds(1)]
+    return bench
+  }
+
+  @Test func aSlowStreamStopsAfterOneRecordAndDelaysNoOtherFeed() throws {
+    let bench = try slowBench("s: {from: a}, t: {from: b}")
+    bench.deliver([1, 2, 3])
+    bench.deliver([4], from: "b")
+    bench.deliver([5])
+    try bench.expect(".id", ["1", "4"])
+    bench.takeTurn()
+    try bench.expect(".id", ["2"])
+    bench.fireDueTimers()
+    try bench.expect(".id", ["3", "5"])
+    try bench.restart()
+    same(bench.graph.nextDeadline, nil)
+  }
+
+  @Test func quickStepsNeverUseABacklogHoweverLargeThePage() throws {
+    let bench = try Bench("s: {from: a}")
+    bench.costs = ["s": .microseconds(150)]
+    bench.deliver((1...2000).map { JSON($0) })
+    same(bench.graph.hasBacklog, false)
+  }
+
+  @Test func slowFeedsTakeTurns() throws {
+    let bench = try slowBench("s: {merge: [a, b]}")
+    bench.deliver([1, 2, 3])
+    bench.deliver([4, 5, 6], from: "b")
+    bench.fireDueTimers()
+    try bench.expect(".id", ["1", "4", "2", "5", "3", "6"])
+  }
+
+  @Test func feedsThatMeetInAStreamWithStateKeepTheirOrder() throws {
+    let bench = try slowBench(
+      "sum: {merge: [a, b], steps: [scan: {initial: 0, next: $state + .data.n}]}, s: {from: sum}")
+    bench.deliver([1, 2, 3])
+    bench.deliver([4], from: "b")
+    bench.fireDueTimers()
+    try bench.expect(".data.state", [1, 1, 3, 3, 6, 6, 10, 10])
+  }
+
+  @Test func theResultsOfASplitAreInterruptedAndStayInOrderThroughCrashes() throws {
+    let bench = try slowBench("s: {from: a, steps: [split: '1, 2', split: '1, 2']}")
+    bench.deliver([1, 2])
+    try bench.expect(".id", ["1#0#0"])
+    for id in ["1#0#1", "1#1#0", "1#1#1", "2#0#0", "2#0#1", "2#1#0", "2#1#1"] {
+      try bench.restart()
+      bench.takeTurn()
+      try bench.expect(".id", [.string(id)])
+    }
+  }
+
+  @Test func aWaitCountsFromWhenItsRecordCame() throws {
+    let bench = try slowBench("s: {from: a}, last: {from: a, steps: [debounce: 2s]}")
+    bench.deliver([1, 2, 3])
+    while bench.graph.hasBacklog {
+      bench.now += .seconds(5)
+      bench.takeTurn()
+      bench.graph.fireDeadlines(limit: 10)
+    }
+    bench.fireDueTimers()
+    try bench.expect(".stream + .id", ["s1", "s2", "s3", "last3"])
+  }
+
+  @Test func aSingleRunEmptiesTheBacklogBeforeItFiresTimers() throws {
+    let bench = try slowBench("s: {from: a}, all: {from: s, steps: [collect: {within: 1h}]}")
+    bench.deliver([1, 2, 3])
+    while bench.graph.flushDeadlines(limit: 10) {}
+    try bench.expect(".data.items | length", [0, 0, 0, 3])
+  }
+
+  @Test func aFeedWithALongBacklogWaitsUntilItIsEmpty() throws {
+    let bench = try slowBench("s: {from: a}, t: {from: b}")
+    bench.deliver([1, 2, 3])
+    same(bench.graph.isBehind(feed: "a", each: nil), false)
+    bench.takeTurn()
+    same(["a", "b"].map { bench.graph.isBehind(feed: $0, each: nil) }, [true, false])
+    var calls = 0
+    bench.graph.whenReady(forFeed: "a", each: nil) { calls += 1 }
+    try bench.reload("s: {from: a}")
+    same(calls, 0)
+    bench.fireDueTimers()
+    same(calls, 1)
+  }
+
+  @Test(arguments: [3599, 3600]) func aBacklogWaitsAnHourForAStreamThatHasLeftTheFile(_ seconds: Int) throws {
+    let bench = try slowBench("s: {from: a}")
+    bench.deliver([1, 2, 3])
+    try bench.reload("t: {from: a}")
+    bench.send(4)
+    same(bench.notices.current.map { $0.contains("kept for an hour") }, [true])
+    try bench.restart()
+    bench.advance(seconds)
+    try bench.reload(seconds < 3600 ? "s: {from: a}" : "t: {from: a}")
+    bench.fireDueTimers()
+    try bench.reload("s: {from: a}")
+    bench.fireDueTimers()
+    try bench.expect(".stream + .id", ["s1", "t4"] + (seconds < 3600 ? ["s2", "s3"] : []))
+  }
+
+  @Test func aBacklogGoesWithItsFeedsLease() throws {
+    let bench = try slowBench("s: {from: a}")
+    bench.deliver([1, 2])
+    bench.ownsFeeds = false
+    try bench.restart()
+    bench.deliver([3, 4])
+    same(bench.graph.hasBacklog, false)
+    bench.ownsFeeds = true
+    try bench.restart()
+    bench.fireDueTimers()
+    try bench.expect(".id", ["1", "3", "4", "2"])
+  }
+}
+
+/// Each read of the store is a round trip when the state is in PostgreSQL.
+@Suite struct RoundTripTests {
+  private func reads(of bench: Bench, during work: () -> Void) -> Int {
+    let before = bench.store.reads.current
+    work()
+    return bench.store.reads.current - before
+  }
+
+  @Test func distinctLooksUpTheValuesOfABacklogTogether() throws {
+    let bench = try Bench("first: {from: a}, s: {from: first, groupBy: .feed, steps: [distinct: {by: .id}]}")
+    bench.send((0..<200).map { JSON($0) })
+    try bench.restart()
+    bench.costs = ["first": .seconds(1)]
+    bench.deliver((100..<400).map { JSON($0 / 2 * 2) })
+    bench.costs = [:]
+    try bench.commit()
+    #expect(reads(of: bench, during: bench.fireDueTimers) < 15)
+    try bench.commit()
+    same(try bench.journal().count { $0.hasPrefix("s ") }, 300)
+  }
+
+  @Test(arguments: ["delay: 1s", "collect: {within: 1s}"]) func aQueueIsReadInBatches(_ step: String) throws {
+    let bench = try Bench(steps: step)
+    bench.send((0..<500).map { JSON($0) })
+    try bench.restart()
+    #expect(reads(of: bench) { bench.advance(1) } < 20)
+    try bench.commit()
+    same(try bench.journal().joined().ranges(of: #""n":"#).count, 500)
+  }
+}

@@ -14,11 +14,15 @@ final class PostgresConnection {
   private var handle: OpaquePointer?
   private var statements: [UnsafePointer<UInt8>: String] = [:]
 
-  /// What the URL does not say. A server that has vanished is noticed within about six seconds.
+  /// The options that apply unless the URL gives others. A server that has vanished is noticed within about six seconds.
   private static let defaults: KeyValuePairs = [
     "connect_timeout": "4", "keepalives_idle": "3", "keepalives_interval": "1", "keepalives_count": "3",
     "tcp_user_timeout": "6000", "fallback_application_name": "scheduler", "client_encoding": "UTF8",
   ]
+
+  /// This follows the URL, and so overrides it. Of several hosts, libpq would otherwise take the first that answers, and
+  /// stale reads from a standby would repeat records.
+  private static let onlyThePrimary = ("target_session_attrs", "read-write")
 
   /// The time-outs free the locks of a node that is frozen or cut off. The planner's settings keep each statement on
   /// its index, whatever the statistics said when it was prepared.
@@ -39,10 +43,10 @@ final class PostgresConnection {
 
   /// Connects, unless it is connected and the server has not hung up meanwhile.
   func ensureConnected() throws(StoreError) {
-    // A server has nothing to say to an idle connection but that it is ending it.
+    // A server writes to an idle connection only when it closes it.
     if isConnected, wait(for: POLLIN, atMost: .zero) { disconnect() }
     guard !isConnected else { return }
-    let options = Self.defaults.map { ($0.key, $0.value) } + [("dbname", server.url)]
+    let options = Self.defaults.map { ($0.key, $0.value) } + [("dbname", server.url), Self.onlyThePrimary]
     let names = options.map { UnsafePointer(strdup($0.0)) } + [nil]
     let values = options.map { UnsafePointer(strdup($0.1)) } + [nil]
     defer { for text in names + values { free(UnsafeMutablePointer(mutating: text)) } }
@@ -125,7 +129,7 @@ final class PostgresConnection {
     }
   }
 
-  /// The last answer to what was sent. Throws, and disconnects, when there is none to be had.
+  /// Waits for the last reply to what was sent. If none comes, it disconnects and throws.
   private func reply(to sent: Int32, patience: Duration) throws(StoreError) -> Reply {
     guard sent == 1 else { throw lost() }
     var last: Reply?
@@ -148,6 +152,8 @@ final class PostgresConnection {
 
   private func checked(_ reply: Reply) throws(StoreError) -> Reply {
     guard let failure = reply.failure else { return reply }
+    // The server has become read-only. The next connection looks for the primary again.
+    if failure.code == "25006" { throw lost(failure.message) }
     throw failure.code.isEmpty ? lost(failure.message) : server.error(failure.message, code: failure.code)
   }
 
@@ -166,6 +172,7 @@ final class PostgresConnection {
 
   private func disconnect() {
     PQfinish(handle)
-    (handle, statements) = (nil, [:])
+    handle = nil
+    statements = [:]
   }
 }

@@ -1,7 +1,7 @@
 import CPostgres
 import Store
 
-/// Where a database is, and how to speak of it without its password.
+/// The address of a database. It also makes error messages, which never show the password.
 struct Server: Sendable {
   let url: String
   /// `host:port/database`, for messages.
@@ -36,7 +36,12 @@ struct Server: Sendable {
 
   /// The error for what libpq or the server said, and the SQLSTATE if there is one.
   func error(_ message: String, code: String = "") -> StoreError {
-    var cause = message.split(whereSeparator: \.isNewline).first.map(String.init) ?? "the connection was lost"
+    // libpq writes a line for each host that it has tried, and indents its hints.
+    let lines = message.split(whereSeparator: \.isNewline).filter { $0.first?.isWhitespace == false }
+    var cause = lines.isEmpty ? "the connection was lost" : lines.joined(separator: "; ")
+    if cause.firstRange(of: "read-only") != nil {
+      cause += "; a standby cannot be used, so name the primary in the URL"
+    }
     if !password.isEmpty { cause = cause.replacing(password, with: "***") }
     switch code {
     case Schema.fencedCode: return StoreError(.fenced, "another node has taken over some of this node's work")

@@ -15,13 +15,18 @@ OWNER = "postgres" if os.getuid() == 0 else None
 
 
 class Server:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, primary: "Server | None" = None) -> None:
+        """Given a `primary`, it is a standby of that server."""
         assert PROGRAMS, "PostgreSQL is not installed (apt-get install postgresql)"
         self.folder, self.programs, self.port, self.password = folder, PROGRAMS, free_port(), secrets.token_hex(12)
         self.is_running = False
         (folder / "password").write_text(self.password)
         for path in (folder, folder / "password") if OWNER else ():
             shutil.chown(path, OWNER)
+        if primary:
+            self.password = primary.password
+            self.call("pg_basebackup", "-d", primary.url, "-D", "data", "-R", "--no-sync", "-c", "fast")
+            return
         access = ["-U", "scheduler", "-A", "scram-sha-256", "--pwfile", "password"]
         self.call("initdb", "-D", "data", "--no-sync", "--no-locale", "-E", "UTF8", *access)
 
@@ -40,6 +45,9 @@ class Server:
         if self.is_running:
             self.call("pg_ctl", "-D", "data", "stop", "-m", "immediate")
         self.is_running = False
+
+    def promote(self) -> None:
+        self.call("pg_ctl", "-D", "data", "promote", "-w")
 
     @property
     def url(self) -> str:

@@ -88,6 +88,9 @@ class Client:
         self.socket.sendall(json.dumps({"op": op, **fields}).encode() + b"\n")
         while "op" not in (line := json.loads(self.lines.readline())):
             self.early.append(line)
+        if line["op"] == "subscribed":
+            # What came before the answer belongs to the subscription that this one replaces.
+            self.early.clear()
         return line
 
     def take(self, count: int) -> list[Record]:

@@ -397,3 +397,36 @@ def test_migrate_needs_a_state_and_a_database(cluster: Cluster) -> None:
     assert "elsewhere" not in cluster.site.files
     cluster.configure(feeds(plain(1, "1h")), state="{path: .scheduler}")
     assert "state: {url:" in cluster.site.call("migrate", "-c", cluster.save("a"), status=2).err
+
+
+# Standbys
+
+
+@pytest.fixture
+def standby(cluster: Cluster, server: Server) -> Iterator[Server]:
+    with tempfile.TemporaryDirectory(prefix="scheduler-postgres-") as folder:
+        standby = Server(Path(folder), primary=server)
+        standby.start()
+        yield standby
+        standby.crash()
+
+
+def test_a_standby_alone_is_refused_with_the_reason(cluster: Cluster, standby: Server) -> None:
+    cluster.site.environment["DATABASE"] = standby.url + "?target_session_attrs=any"
+    cluster.configure(feeds(plain(1, "1h")))
+    assert "name the primary" in cluster.site.call("run", "--once", "-c", cluster.save("node"), status=1).err
+    assert not cluster.service.log
+
+
+def test_a_node_finds_the_primary_among_its_hosts_also_after_a_failover(
+    cluster: Cluster, server: Server, standby: Server
+) -> None:
+    cluster.site.environment["DATABASE"] = server.url.replace("@", f"@127.0.0.1:{standby.port},")
+    cluster.configure(feeds(plain(1, "100ms")), sinks=FILE)
+    node = cluster.start("node")
+    wait_for_lines(node, 1)
+    server.crash()
+    node.running.wait_for_log("polling is paused")
+    standby.promote()
+    cluster.service.answer = lambda _: Reply([{"id": "after"}])
+    until(lambda: "after" in column(node.lines(), "id"), "a record from the new primary")

@@ -31,6 +31,19 @@ import Testing
     #expect(try node.head() == 80 && node.rows(of: owner, keys: [[]])[0]?.value.count == 40)
   }
 
+  @Test func observersLearnOfRecordsWhoseNotificationIsLost() throws {
+    let node = try database.node()
+    let heads = Locked<[Int]>([])
+    let observer = node.observe {
+      let head = try? node.head()
+      heads.withLock { $0.append(head ?? -1) }
+    }
+    defer { withExtendedLifetime(observer, node.close) }
+    try #require(heads.wait(atMost: .seconds(30)) { $0.first } == 0)
+    try database.connect().script("UPDATE scheduler_journal SET head = 5")
+    #expect(heads.wait(atMost: .seconds(30)) { $0.contains(5) ? true : nil } == true)
+  }
+
   @Test func aNewerFormatIsRefused() throws {
     _ = try database.node()
     try database.connect().script("UPDATE scheduler_format SET version = 99")

@@ -33,6 +33,36 @@ struct SQLiteStoreTests {
     }
   }
 
+  @Test(arguments: ["deleted or moved", "replaced", "overwritten", "parted from its log"])
+  func aStateThatIsChangedFromOutsideIsNoticedAndNotWrittenTo(how: String) throws {
+    try SQLiteStore(folder: folder["backup"]).close()
+    let backup = try Files.read(folder["backup/state.db"])
+    let store = try SQLiteStore(folder: path)
+    try store.append("a")
+    switch how {
+    case "deleted or moved": rename(path, folder["elsewhere"])
+    case "replaced": rename(folder["backup/state.db"], folder["state/state.db"])
+    case "parted from its log": unlink(folder["state/state.db-wal"])
+    default:
+      let file = open(folder["state/state.db"], O_WRONLY)
+      defer { close(file) }
+      try Files.write(backup, to: file, named: "the state")
+      futimens(file, [timespec(tv_sec: 1, tv_nsec: 0), timespec(tv_sec: 1, tv_nsec: 0)])
+    }
+    #expect(refusal { try store.append("b") }?.description.firstRange(of: how) != nil)
+    #expect(refusal { try store.trim(before: 0, maxBytes: .max, floor: 0, now: 0) }?.kind == .unavailable)
+    store.close()
+    if how == "replaced" || how == "overwritten" { #expect(try Files.read(folder["state/state.db"]) == backup) }
+  }
+
+  @Test func theLogStaysSmallInASmallState() throws {
+    let store = try SQLiteStore(folder: path)
+    try store.trim(before: 0, maxBytes: 4 << 20, floor: 0, now: 0)
+    for seed in 0..<40 { try store.append("a", body: noise(100_000, seed: seed)) }
+    #expect(try #require(files()["state.db-wal"]).count < 1 << 20)
+    #expect((4_000_000...4_200_000).contains(store.bytesCommitted))
+  }
+
   /// The file was written by format 1, and must never be made anew.
   @Test func aStateOfTheFirstFormatOpens() throws {
     try folder.write("state/state.db", bytes: Files.read(projectRoot + "/Tests/Fixtures/state-format-1.db"))

@@ -37,6 +37,8 @@ final class Session {
 
   /// Whether the configuration has been reloaded since the program started.
   var hasReloaded = false
+  /// The batch that holds the latest start or result of a dependent call. It is nil until a call is made.
+  var batchOfLastCall: Int?
   /// The part of the work that is this node's.
   private(set) var share = Share.all
   private weak var delegate: (any SessionDelegate)?
@@ -88,7 +90,7 @@ final class Session {
   func noteUnstoredWork(in lostWork: inout LostWork) {
     let uptime = events.scheduler.uptime
     for instance in feeds.instancesWithUnstoredPolls { lostWork.noteLoss(ofPoll: instance, at: uptime) }
-    guard let batch = polls.batchOfLastCall else { return }
+    guard let batch = batchOfLastCall else { return }
     if graph.isCalling || batch > events.committer.lastStoredBatch { lostWork.noteLossOfCalls(at: uptime) }
   }
 
@@ -155,6 +157,7 @@ extension Session: EventDelegate {
 
   func clockDidStep(by step: Duration) {
     wakeTimer.cancel()
+    polls.gate.checkClock()
     feeds.clockDidStep(by: step)
   }
 

@@ -43,12 +43,24 @@ import Testing
 
   @Test func aFailedPageRemovesNothingAndLosesNothing() throws {
     let rig = try Rig(with: "paginate: {param: p, page: 1}", keys: "emit: [added, removed]")
-    rig.service.inTurn(
-      .ok(items(1)), .ok(items(2)), .ok([]), .ok(items(1, 3)), .status(500), .ok(items(1, 3)), .ok(items(4)), .ok([]))
-    #expect(
-      try [rig.once(), rig.once(), rig.once()].map { $0.column("id", "change") } == [
-        ["1 added", "2 added"], ["3 added"], ["4 added", "2 removed"],
-      ])
+    rig.service.inTurn(.ok(items(1)), .ok(items(2)), .ok([]), .ok(items(1, 3)), .status(500))
+    #expect(try (rig.once() + rig.once()).column("id", "change") == ["1 added", "2 added", "3 added"])
+    rig.service.answer { .ok(["1": items(1, 3), "2": items(4)][$0.query["p"] ?? ""] ?? []) }
+    #expect(try (rig.once() + rig.once()).column("id", "change") == ["4 added", "2 removed"])
+  }
+
+  @Test func anItemThatSlipsBetweenTwoPagesIsNotRemoved() throws {
+    let rig = try Rig(with: "paginate: {param: skip, offset: 0}", keys: "emit: [added, removed]")
+    let list = Locked([1, 2, 3, 4])
+    let isDeleting = Locked(false)
+    rig.service.answer { request in
+      let skip = Int(request.query["skip"] ?? "") ?? 0
+      if skip > 0 && isDeleting.current { list.withLock { $0.removeAll { $0 == 1 } } }
+      return .ok(items(list.current.dropFirst(skip).prefix(2)))
+    }
+    try rig.once()
+    isDeleting.withLock { $0 = true }
+    #expect(try (0..<4).map { _ in try rig.once().column("id", "change") } == [[], [], ["1 removed"], []])
   }
 
   @Test func aReplyAsBeforeIsReadAgainAfterAPollThatFailedHalfway() throws {

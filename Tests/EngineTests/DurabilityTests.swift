@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Delivery
 import Engine
 import Platform
@@ -65,7 +66,7 @@ import Testing
     try rig.run(for: .seconds(60))
     if case .before = fault {
       #expect(rig.service.requests.count - before < 40)
-      #expect(try rig.ask { $0.status(then: $1) }?["paused"] == "the disk says no")
+      #expect(try rig.status()["paused"] == "the disk says no")
     }
     rig.store.fault.withLock { $0 = nil }
     #expect(try rig.run(for: .seconds(60)).take().column("id") == (1...300).map(String.init))
@@ -75,10 +76,10 @@ import Testing
   @Test func aSetIsAnsweredOnlyOnceItIsStored() throws {
     let rig = try Rig("inputs: {x: 1}\nstreams: {s: {from: x}}").run()
     rig.store.fault.withLock { $0 = .before(.unavailable) }
-    #expect(try rig.ask { $0.set(input: "x", to: 2, then: $1) } == "the disk says no")
+    #expect(try rig.refusalMessage(of: SetRequest(input: "x", value: 2)) == "the disk says no")
     rig.store.fault.withLock { $0 = nil }
     try rig.run(for: .seconds(10))
-    #expect(try rig.ask { $0.set(input: "x", to: 3, then: $1) } == .some(nil))
+    #expect(try rig.refusalMessage(of: SetRequest(input: "x", value: 3)) == nil)
     try rig.crash(afterActions: 0)
     #expect(try rig.run().take().column("data.x") == ["1", "3"])
   }
@@ -97,6 +98,12 @@ import Testing
     rig.service.inTurn(.status(500))
     #expect(try rig.once(of: ["errors"]).column("feed", "data.type", "data.status") == ["a http 500"])
     #expect(rig.logged.current.count == 2)
+  }
+
+  @Test func aFailingStepOverHealthReachesErrors() throws {
+    let rig = try Rig(more: "streams: {s: {from: health, steps: [{filter: error}]}}")
+    rig.service.inTurn(.status(500))
+    #expect(try rig.once(of: ["errors"]).column("feed", "data.type", "parent") == ["a http null", "s expression a"])
   }
 
   @Test func aSingleRoundRepeatsACallThatIsOverdue() throws {
@@ -162,7 +169,7 @@ import Testing
       #"inputs: {q: slow}\#nstreams: {s: {from: q, steps: [{switchToLatest: {plugin: http, with: {url: "$URL/{{ .data.q }}"}}}]}}"#
     )
     rig.service.answer { .ok(["id": .string($0.path)], delay: .seconds($0.path == "/slow" ? 5 : 0)) }
-    _ = try rig.run(for: .seconds(1)).ask { $0.set(input: "q", to: "fast", then: $1) }
+    _ = try rig.run(for: .seconds(1)).refusalMessage(of: SetRequest(input: "q", value: "fast"))
     #expect(try rig.run(for: .seconds(10)).take().column("id", "parent") == ["/fast q"])
     #expect(rig.service.state.withLock { $0.cancelled } == 1)
   }

@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Delivery
 import Engine
 import HTTPPlugin
@@ -11,12 +12,17 @@ import ValuesPlugin
 /// The real engine on a real SQLite store and the virtual clock, with a scripted service.
 final class Rig {
   static let start = Instant(unixSeconds: 1_772_323_200)
+  /// The values of `${MY_TOKEN}` and `${OTHER_TOKEN}`.
+  static let secret = "s3cr3t-9f8e7d6c"
+  static let otherSecret = "0th3r-1a2b3c4d5e"
 
   let store: FaultyStore
   let service = Service()
   let logged = Locked<[String]>([])
   private(set) var clock = VirtualScheduler(now: Rig.start)
   private(set) var engine: Engine?
+  /// Whether the next process runs as with `--replay`.
+  var isReplay = false
   private var yaml = ""
   private var readThrough = 0
 
@@ -40,8 +46,10 @@ final class Rig {
   static func load(_ yaml: String) throws -> Configuration {
     let plugins = [PluginType(HTTP.self), PluginType(Timer.self), PluginType(Values.self)]
     let text = "defaults: {retry: {attempts: 1}}\n" + yaml.replacing("$URL", with: "http://127.0.0.1:9")
-    var configuration = try ConfigurationLoader(plugins: plugins, environment: ["MY_TOKEN": "s3cr3t-9f8e7d6c"])
-      .load(text: text, path: "/nowhere/plugins.yaml")
+    var configuration = try ConfigurationLoader(
+      plugins: plugins, environment: ["MY_TOKEN": secret, "OTHER_TOKEN": otherSecret]
+    )
+    .load(text: text, path: "/nowhere/plugins.yaml")
     configuration.sinks[0].from += [BuiltInStream.errors, BuiltInStream.health]
     return configuration
   }
@@ -56,10 +64,10 @@ final class Rig {
   private func boot() -> Engine {
     clock = VirtualScheduler(now: clock.now)
     service.state.withLock { $0.clock = clock }
-    return Engine(
-      Runtime(
-        store: store, transport: service, scheduler: clock,
-        log: Log { [logged] line in logged.withLock { $0.append(line) } }))
+    let log = Log { [logged] line in logged.withLock { $0.append(line) } }
+    var runtime = Runtime(store: store, transport: service, scheduler: clock, log: log)
+    runtime.isReplay = isReplay
+    return Engine(runtime)
   }
 
   private func startIfStopped() throws {
@@ -122,6 +130,14 @@ final class Rig {
     clock.runUntilIdle()
     return answer.current
   }
+
+  /// Submits a request, and returns why it was refused, or nil if it was not.
+  func refusalMessage(of request: any ControlRequest) throws -> String? {
+    guard case .failure(let refusal) = try #require(try ask { $0.submit(request, then: $1) }) else { return nil }
+    return refusal.description
+  }
+
+  func status() throws -> JSONObject { try #require(try ask { $0.submit(StatusRequest(), then: $1) }).get() }
 
   /// When each request for a path came, in seconds from the start.
   func times(of path: String = "/a") -> [Int] {

@@ -1,4 +1,5 @@
 import Configuration
+import Control
 import Engine
 import Platform
 import Testing
@@ -33,10 +34,12 @@ import Testing
     #expect(times.count == 50 && delays.allSatisfy((0...600).contains) && Set(delays).count > 25)
   }
 
-  @Test(arguments: [-86_400, 1800]) func aSteppedClockNeitherStallsNorFloodsAFeed(step: Int) throws {
-    let rig = try Rig(every: "10m").run(for: .seconds(60))
-    rig.clock.stepWallClock(by: .seconds(step))
-    #expect((6...7).contains(try rig.run(for: hour).times().count - 1))
+  @Test func aFeedThatIsGoneIsAskedLessAndLessOftenUntilItIsBack() throws {
+    let rig = try Rig(every: "1m")
+    rig.service.inTurn(.status(410))
+    #expect(try rig.run(for: hour).times() == [0, 120, 360, 840, 1800])
+    rig.service.inTurn(bodies: items(1))
+    #expect(try rig.run(for: .seconds(240)).times().suffix(3) == [3720, 3780, 3840])
   }
 
   @Test func aCrowdWithOnePeriodSpreadsOverIt() throws {
@@ -131,11 +134,12 @@ import Testing
   @Test func fetchPollsOneValueNowAndRefusesUnknownNames() throws {
     let rig = try Rig(#"feeds: {news: {plugin: http, every: 1h, forEach: [x, y], with: {url: "$URL/{{ $each }}"}}}"#)
       .run(for: .seconds(5))
-    #expect(try rig.ask { $0.fetch(feed: "news", each: "y", then: $1) } == .some(nil))
+    #expect(try rig.refusalMessage(of: FetchRequest(feed: "news", each: "y")) == nil)
     #expect(
-      try rig.ask { $0.fetch(feed: "nwes", each: nil, then: $1) } == "there is no feed 'nwes'; did you mean 'news'?")
+      try rig.refusalMessage(of: FetchRequest(feed: "nwes", each: nil))
+        == "there is no feed 'nwes'; did you mean 'news'?")
     #expect([rig.times(of: "/x"), rig.times(of: "/y")] == [[0], [0, 5]])
-    let status = try #require(try rig.ask { $0.status(then: $1) }?["feeds"]?["news"])
+    let status = try #require(try rig.status()["feeds"]?["news"])
     #expect([status].column("polls", "nextAt") == ["3 2026-03-01T01:00:00.000Z"])
   }
 

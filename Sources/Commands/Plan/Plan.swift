@@ -41,7 +41,9 @@ extension Plan {
       plan.withLock { $0.feeds[name, default: FeedFigures()].note(pollAt: time, keepsTimes: keepsTimes) }
     }
     var rehearsal = configuration
-    (rehearsal.streams, rehearsal.sinks, rehearsal.inputs) = ([], [], [])
+    rehearsal.streams = []
+    rehearsal.sinks = []
+    rehearsal.inputs = []
     rehearsal.feeds = configuration.feeds.map(StandIn.replacingPlugin)
     let engine = Engine(runtime)
     // A cron time counts only if it comes after the engine's start, and one at the span's start is within the span.
@@ -75,7 +77,9 @@ extension Plan {
 
 extension Plan.FeedFigures {
   fileprivate mutating func note(pollAt time: Instant, keepsTimes: Bool) {
-    (polls, first, last) = (polls + 1, first ?? time, time)
+    polls += 1
+    first = first ?? time
+    last = time
     if keepsTimes { times.append(time) }
   }
 }

@@ -39,7 +39,7 @@ final class LeaseKeeper {
   var holdsLeases: Bool { machine.holdsLeases(at: runtime.engine.uptime) }
   /// The names that the sinks of any node read.
   var namesReadByAnyNode: Set<String> { machine.announcements.names }
-  var pauseReason: String? { machine.isStandingByForOthers ? Self.standbyReason : nil }
+  var pauseReason: String? { machine.isStandingByForOthers ? Self.standbyReason : machine.stallReason }
 
   var status: JSON {
     let configuration = supervisor.configuration
@@ -115,6 +115,8 @@ final class LeaseKeeper {
       }
     case .logStandby:
       runtime.log.warning(Self.standbyReason)
+    case .logStall:
+      runtime.log.error("polling is paused: \(machine.stallReason ?? "")")
     case .stopWork:
       supervisor.stopSession { [self] in handle(.workStopped) }
     case .dropSession(let error):

@@ -37,6 +37,8 @@ package struct LeaseStateMachine {
     case release(Set<Lease>)
     /// Logs that other nodes run a newer configuration.
     case logStandby
+    /// Logs `stallReason`.
+    case logStall
     /// Stops the session, and asks for `workStopped` once its changes are committed.
     case stopWork
     case dropSession(StoreError)
@@ -56,6 +58,9 @@ package struct LeaseStateMachine {
     var released: Set<Lease> = []
     /// The uptime from which other nodes may take the leases.
     var validUntil = Duration.zero
+    /// The uptime since which every heartbeat has left the node unable to poll.
+    var stalledSince: Duration?
+    var isStallLogged = false
   }
 
   /// `mustLeave` says that the database may still list leases of this node. Giving them up also makes sure that a
@@ -90,6 +95,8 @@ package struct LeaseStateMachine {
 
   /// How long a node with an older configuration leaves the work undone, in case the newer nodes are only restarting.
   private static let waitForNewerNodes = Duration.seconds(3)
+  /// A node that cannot poll says why after this long. Waiting for the leases of a dead node takes less.
+  private static let longestSilentStall = Duration.seconds(15)
 
   /// The live nodes and their announcements, as of the last heartbeat.
   package private(set) var nodes: [ClusterNode] = []
@@ -112,6 +119,14 @@ package struct LeaseStateMachine {
   /// Whether the node does no work because other nodes run another configuration.
   package var isStandingByForOthers: Bool {
     if case .standingBy = state { nodes.contains { $0.fingerprint != fingerprint } } else { false }
+  }
+
+  /// Why a node that has joined has been unable to poll for a long time.
+  package var stallReason: String? {
+    guard holdings?.isStallLogged == true else { return nil }
+    return isWorking
+      ? "the database answers so slowly that this node's leases run out before it hears of their renewal"
+      : "this node waits for a node that has not yet handed over its work"
   }
 
   /// The leases that a commit must name.
@@ -220,7 +235,7 @@ package struct LeaseStateMachine {
     case .standingBy(_, let aloneSince):
       return joinIfDue(aloneSince: nodes.isEmpty ? aloneSince ?? uptime : nil, at: uptime)
     case .joining(let holdings), .working(let holdings):
-      return renew(holdings, by: reply.membership, until: heartbeat.uptime + Cluster.leaseTime)
+      return renew(holdings, by: reply.membership, until: heartbeat.uptime + Cluster.leaseTime, at: uptime)
     case .waitingForWriter(_, let rejoinsAtOnce):
       state = .waitingForWriter(mustLeave: false, rejoinsAtOnce: rejoinsAtOnce)
       return []
@@ -242,7 +257,9 @@ package struct LeaseStateMachine {
     return sendHeartbeat(at: uptime)
   }
 
-  private mutating func renew(_ old: Holdings, by membership: Membership, until end: Duration) -> [Action] {
+  private mutating func renew(_ old: Holdings, by membership: Membership, until end: Duration, at uptime: Duration)
+    -> [Action]
+  {
     var holdings = old
     holdings.released.formIntersection(membership.leases)
     holdings.leases = Set(membership.leases).subtracting(holdings.released)
@@ -256,7 +273,11 @@ package struct LeaseStateMachine {
 
     var actions: [Action] = []
     let bucketsOfPeers = nodes.filter { $0.fingerprint == old.fingerprint }.reduce(0) { $0 + $1.buckets.count }
-    if isWorking || bucketsOfPeers == Cluster.buckets {
+    let mayWork = isWorking || bucketsOfPeers == Cluster.buckets
+    holdings.stalledSince = mayWork && uptime < end ? nil : old.stalledSince ?? uptime
+    holdings.isStallLogged = holdings.stalledSince.map { uptime - $0 >= Self.longestSilentStall } ?? false
+    if holdings.isStallLogged && !old.isStallLogged { actions.append(.logStall) }
+    if mayWork {
       actions.append(.work(isNewShare: !isWorking || holdings.leases != old.leases || !newSurplus.isEmpty))
       state = .working(holdings)
     } else {

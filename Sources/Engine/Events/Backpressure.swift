@@ -45,7 +45,6 @@ final class Backpressure {
   /// - Parameter startNewWork: is called after the waiting work. It is told whether calls have room again.
   func resume(then startNewWork: (_ mayResumeCalls: Bool) -> Void) {
     if events.committer.hasRoom { largeReplies.handOver() }
-    gate.isPaused = largeReplies.isFull && !isStopping
     while hasRoom, let action = waitingForRoom.popFirst() { action() }
     startNewWork(hasRoomForCalls && !hadRoomForCalls)
     hadRoomForCalls = hasRoomForCalls

@@ -25,6 +25,8 @@ struct ChangeDetector {
   private var itemCount = 0
   /// Of the ids in `met` that hold a secret, the sealed id that each stands for.
   private var metSealedIDs: [Digest: String] = [:]
+  /// The `otherIDs` that items of this poll have taken, by their own id and content. A repeated item takes the same.
+  private var takenIDs: [Digest: String] = [:]
 
   /// - Parameter configuredSecrets: the secrets of the present configuration, without those that have been replaced.
   init(feed: Feed, each: Digest, hasLostIDs: Bool, bufferedStore: BufferedStore, configuredSecrets: Secrets) {
@@ -43,35 +45,35 @@ struct ChangeDetector {
   /// Reports how each item of a page has changed, and stores it. An id that this poll has met before is left out.
   ///
   /// - Returns: the ids that were left out although their items differ from the first with that id.
-  mutating func compare(_ page: HashedPage, at time: Instant, _ report: (HashedRecord, ItemHistory?, Change) -> Void)
+  mutating func compare(_ page: HashedPage, at time: Instant, _ report: (HashedRecord, IdentityHints?, Change) -> Void)
     -> [String]
   {
     guard !feed.behavior.emitsEveryItem else {
-      for item in page.sightings { report(item, nil, .added) }
+      for item in page.items { report(item, nil, .added) }
       return []
     }
     if runsOn { hasLostIDs = true } else { readPresentIDs() }
-    var context = PageContext(page, time: time, gone: goneItems(page.sightings.map(\.id), at: time))
+    var context = PageContext(page, time: time, gone: goneItems(page.items.map(\.id), at: time))
     var conflictingIDs: [String] = []
     let firstIndex = itemCount
-    itemCount += page.sightings.count
-    for (offset, original) in page.sightings.enumerated() {
-      let history = page.histories.isEmpty ? nil : page.histories[offset]
-      let item = history.map { identify(original, by: $0, in: &context) } ?? original
+    itemCount += page.items.count
+    for (offset, original) in page.items.enumerated() {
+      let hints = page.hints.isEmpty ? nil : page.hints[offset]
+      let item = hints.map { identify(original, by: $0, in: &context) } ?? original
       if !runsOn {
         if let first = met[item.id] {
           let isDifferent =
             first.index >= firstIndex
-            ? page.sightings[first.index - firstIndex].record.content != item.record.content
+            ? page.items[first.index - firstIndex].record.content != item.record.content
             : first.watched != item.watched.low
           if isDifferent { conflictingIDs.append(item.record.id) }
           continue
         }
         met[item.id] = (item.watched.low, firstIndex + offset)
-        if let sealedID = history?.sealedID { metSealedIDs[item.id] = sealedID }
+        if let sealedID = hints?.sealedID { metSealedIDs[item.id] = sealedID }
       }
-      let (reported, change) = store(item, history, in: &context)
-      report(reported, history, change)
+      let (reported, change) = store(item, hints, in: &context)
+      report(reported, hints, change)
     }
     return conflictingIDs
   }
@@ -82,8 +84,8 @@ struct ChangeDetector {
     let time: Instant
     /// The rows of those ids that had left the feed, as far as they have been looked up.
     var gone: [Digest: SeenItem]
-    lazy var ids = Set(page.sightings.map(\.id))
-    lazy var sealedIDs = Set(page.histories.values.compactMap(\.sealedID))
+    lazy var ids = Set(page.items.map(\.id))
+    lazy var sealedIDs = Set(page.hints.values.compactMap(\.sealedID))
 
     init(_ page: HashedPage, time: Instant, gone: [Digest: SeenItem]) {
       self.page = page
@@ -92,20 +94,20 @@ struct ChangeDetector {
     }
   }
 
-  private mutating func store(_ item: HashedRecord, _ history: ItemHistory?, in context: inout PageContext)
+  private mutating func store(_ item: HashedRecord, _ hints: IdentityHints?, in context: inout PageContext)
     -> (HashedRecord, Change)
   {
     let present = unmet.removeValue(forKey: item.id)
     var before = present ?? context.gone[item.id]
     var storedID = item.id
-    if before == nil, let formerID = history?.former?.id, isUnclaimed(formerID, in: &context) {
+    if before == nil, let formerID = hints?.former?.id, isUnclaimed(formerID, in: &context) {
       before = lookUp(formerID, in: &context)
       if before != nil { storedID = formerID }
     }
     let place = feed.emits(.unchanged) ? met.count - 1 : before?.place ?? met.count - 1
-    let seen = SeenItem(item, in: feed, place: max(place, 0), sealedID: history?.sealedID)
+    let seen = SeenItem(item, in: feed, place: max(place, 0), sealedID: hints?.sealedID)
     let change: Change =
-      before.map { $0.watch != seen.watch || $0.hasWatchedValue(of: item, history) ? .unchanged : .changed } ?? .added
+      before.map { $0.watch != seen.watch || $0.hasWatchedValue(of: item, hints) ? .unchanged : .changed } ?? .added
     var reported = item
     if change == .changed && feed.definition.addsPrevious {
       reported.record[extra: .previous] = record(of: storedID)?.json ?? .null
@@ -135,8 +137,29 @@ struct ChangeDetector {
   // MARK: Identity
 
   /// Returns the item with the id under which it is stored and emitted.
-  private func identify(_ item: HashedRecord, by history: ItemHistory, in context: inout PageContext) -> HashedRecord {
-    guard let sealedID = history.sealedID else { return item }
+  private mutating func identify(_ item: HashedRecord, by hints: IdentityHints, in context: inout PageContext)
+    -> HashedRecord
+  {
+    if let sealedID = hints.sealedID { return identify(item, sealedID: sealedID, in: &context) }
+    guard let otherIDs = hints.otherIDs else { return item }
+    let ownRow = unmet[item.id] ?? context.gone[item.id]
+    if ownRow?.hasWatchedValue(of: item, hints) == true { return item }
+    let contents = item.id.followed(by: item.watched)
+    if let id = takenIDs[contents] { return item.with(id: id) }
+    guard hasLostIDs || !unmet.isEmpty else { return item }
+    for other in otherIDs() where ownRow == nil || other.needsSameContent {
+      let id = Digest(of: other.id)
+      guard isUnclaimed(id, in: &context), let row = lookUp(id, in: &context),
+        !other.needsSameContent || row.hasWatchedValue(of: item, hints)
+      else { continue }
+      takenIDs[contents] = other.id
+      return item.with(id: other.id)
+    }
+    return item
+  }
+
+  /// Keeps two items apart whose ids are the same once their secrets are masked.
+  private func identify(_ item: HashedRecord, sealedID: String, in context: inout PageContext) -> HashedRecord {
     // The masked id belongs to the first item that had it. It keeps the id when the secret in it is replaced.
     let owner = metSealedIDs[item.id] ?? (unmet[item.id] ?? context.gone[item.id])?.sealedID
     if owner == sealedID { return item }
@@ -248,7 +271,7 @@ struct ChangeDetector {
 }
 
 extension SeenItem {
-  fileprivate func hasWatchedValue(of item: HashedRecord, _ history: ItemHistory?) -> Bool {
-    watched == item.watched.low || watched == history?.former?.watched.low
+  fileprivate func hasWatchedValue(of item: HashedRecord, _ hints: IdentityHints?) -> Bool {
+    watched == item.watched.low || watched == hints?.former?.watched.low
   }
 }

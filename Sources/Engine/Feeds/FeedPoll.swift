@@ -79,23 +79,16 @@ final class FeedPoll {
     for error in page.errors {
       if let id = error.itemID { unreadIDs.append(Digest(of: id)) } else { unreadWithoutID += 1 }
     }
-    for error in page.errors.capped { errors.reportItem(error, of: instance) }
+    for error in page.cappedErrors { errors.reportItem(error, of: instance) }
     let isSnapshot = feed.definition.emit == .snapshot
-    let conflictingIDs = detector.compare(page, at: events.now) { item, history, change in
+    let conflictingIDs = detector.compare(page, at: events.now) { item, hints, change in
       if isSnapshot {
-        snapshot.add(item, history, change)
+        snapshot.add(item, hints, change)
       } else if feed.emits(change) {
         emit(change == .added ? item.record : item.record.with(change))
       }
     }
-    errors.logOnce(page.warnings, about: feed.name)
-    if let id = conflictingIDs.first {
-      let count = conflictingIDs.count
-      let notice =
-        "different items have the id '\(id.shortenedForMessage)', so only the first is used "
-        + "(\(count) \(count == 1 ? "item" : "items") of this page left out); choose a unique id under `fields`"
-      errors.logOnce([notice], about: instance.label)
-    }
+    errors.logOnce(page.notices(withConflictingIDs: conflictingIDs), about: instance.label)
     instance.memory.hasLostIDs = detector.hasLostIDs
     // If this poll fails, the seen ids no longer match the last complete reply, so that reply must be read again.
     if detector.hasWritten { instance.memory.source.validators?.reply = 0 }
@@ -212,12 +205,12 @@ private struct Snapshot {
 
   private(set) var records: [Record] = []
   private(set) var hashes = Hashes()
-  /// The hashes that the first release would have stored: see `ItemHistory.former`.
+  /// The hashes that the first release would have stored: see `IdentityHints.former`.
   private(set) var formerHashes = Hashes()
 
-  mutating func add(_ item: HashedRecord, _ history: ItemHistory?, _ change: Change) {
+  mutating func add(_ item: HashedRecord, _ hints: IdentityHints?, _ change: Change) {
     records.append(item.record.with(change))
     hashes.add(id: item.id, watched: item.watched)
-    formerHashes.add(id: history?.former?.id ?? item.id, watched: history?.former?.watched ?? item.watched)
+    formerHashes.add(id: hints?.former?.id ?? item.id, watched: hints?.former?.watched ?? item.watched)
   }
 }

@@ -14,7 +14,7 @@ struct SeenItem: Equatable {
   let content: UInt64
   /// Set if the last complete poll lacked it, but it may only have slipped between two pages.
   var wasMissed = false
-  /// See `ItemHistory.sealedID`.
+  /// See `IdentityHints.sealedID`.
   let sealedID: String?
 
   init(_ item: HashedRecord, in feed: Feed, place: Int, sealedID: String?) {

@@ -9,8 +9,6 @@ final class PollRunner {
   var limits = Limits()
   /// The secrets of the present configuration, without those that a reload has replaced.
   var configuredSecrets = Secrets()
-  /// The batch that holds the latest start or result of a dependent call. It is nil until a call is made.
-  private(set) var batchOfLastCall: Int?
 
   private let runtime: Runtime
 
@@ -25,17 +23,9 @@ final class PollRunner {
   func start(_ job: PollJob, read: @escaping (Poll, [PollEvent]) -> Void) -> Poll {
     let worker = runtime.makeWorker(job.name)
     let chain = Confined(PollChain(job, on: worker, secrets: runtime.log.secrets), to: worker)
-    let poll = Poll(chain, runner: self, read: job.parent == nil ? read : trackingCall(read))
+    let poll = Poll(chain, runner: self, read: read)
     let handle = Confined(poll, to: events.scheduler)
     chain.send { [limits, folder = runtime.cacheFolder] in $0.start(for: handle, limits: limits, cacheFolder: folder) }
     return poll
-  }
-
-  private func trackingCall(_ read: @escaping (Poll, [PollEvent]) -> Void) -> (Poll, [PollEvent]) -> Void {
-    batchOfLastCall = events.committer.openBatch
-    return { [self] poll, pollEvents in
-      batchOfLastCall = events.committer.openBatch
-      read(poll, pollEvents)
-    }
   }
 }

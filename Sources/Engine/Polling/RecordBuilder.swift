@@ -5,15 +5,13 @@ import Streams
 
 /// Makes records of a page's items. It masks secrets, applies the feed's `filter`, and hashes the id and `watch`.
 struct RecordBuilder {
-  let order: PollJob
+  let job: PollJob
   let scope: Scope
   let secrets: Secrets
 
-  func sight(_ page: Page, at time: Instant) -> HashedPage { records(from: page, at: time) }
-
   func records(from page: Page, at time: Instant) -> HashedPage {
     var hashed = HashedPage(errors: page.errors, warnings: page.warnings)
-    hashed.sightings.reserveCapacity(page.items.count)
+    hashed.items.reserveCapacity(page.items.count)
     let fetchedAt = time.iso8601Milliseconds
     let mayHoldSecrets = !secrets.isEmpty
     let formerSecrets = secrets.maskedInFormat1
@@ -21,27 +19,31 @@ struct RecordBuilder {
       let unmasked = record(of: item, fetchedAt: fetchedAt)
       let record = mayHoldSecrets ? unmasked.masked(by: secrets) : unmasked
       do {
-        if let filter = order.filter, try !filter.first(record.json, in: scope).isTruthy { continue }
-        let watched = try watchedHash(of: record)
-        var history = ItemHistory()
-        if mayHoldSecrets && record.id != item.id { history.sealedID = secrets.sealed(.string(item.id)).string }
-        if let formerSecrets, formerSecrets.appear(in: unmasked.json) {
-          history.former = formerHashes(of: unmasked.masked(by: formerSecrets))
+        if let filter = job.filter, try !filter.first(record.json, in: scope).isTruthy { continue }
+        let watched = try watchedHash(of: record, ignoringDate: item.ignoresDateChanges)
+        var hints = IdentityHints(otherIDs: item.otherIDs)
+        if mayHoldSecrets && record.id != item.id { hints.sealedID = secrets.sealed(.string(item.id)).string }
+        if item.formerReading != nil || item.ignoresDateChanges || formerSecrets?.appear(in: unmasked.json) == true {
+          let former = item.formerReading.map { self.record(of: $0, fetchedAt: fetchedAt) } ?? unmasked
+          hints.former = formerHashes(of: former.masked(by: formerSecrets ?? secrets))
         }
-        if !history.isEmpty { hashed.histories[hashed.sightings.count] = history }
-        hashed.sightings.append(HashedRecord(record, id: Digest(of: record.id), watched: watched))
+        if !hints.isEmpty { hashed.hints[hashed.items.count] = hints }
+        hashed.items.append(HashedRecord(record, id: Digest(of: record.id), watched: watched))
       } catch {
         let shownID = record.id.shortenedForMessage
         hashed.errors.append(FetchError(.expression, "item \(shownID): \(error)").of(item: record.id))
       }
     }
-    if order.parent != nil { hashed.separateIDsThatMaskingMerged() }
+    if job.parent != nil { hashed.separateIDsThatMaskingMerged() }
     return hashed
   }
 
-  private func watchedHash(of record: Record) throws(ExpressionError) -> Digest {
-    guard let watch = order.source.watch else { return Digest(of: record.content) }
-    return Digest(of: try watch.first(record.json, in: scope))
+  private func watchedHash(of record: Record, ignoringDate: Bool = false) throws(ExpressionError) -> Digest {
+    if let watch = job.source.watch { return Digest(of: try watch.first(record.json, in: scope)) }
+    guard ignoringDate else { return Digest(of: record.content) }
+    var undated = record
+    undated[.publishedAt] = .null
+    return Digest(of: undated.content)
   }
 
   private func formerHashes(of record: Record) -> (id: Digest, watched: Digest)? {
@@ -49,11 +51,11 @@ struct RecordBuilder {
   }
 
   private func record(of item: Item, fetchedAt: String) -> Record {
-    let feed = order.parent?[.feed].string ?? order.name
-    var record = Record(item, feed: feed, plugin: order.source.name, fetchedAt: fetchedAt)
-    if let each = order.each?.value ?? order.parent?[extra: .each] { record[extra: .each] = each }
-    if let parent = order.parent { record[extra: .parent] = parent[.id] }
-    if order.addsRaw { record[extra: .raw] = item.raw }
+    let feed = job.parent?[.feed].string ?? job.name
+    var record = Record(item, feed: feed, plugin: job.source.name, fetchedAt: fetchedAt)
+    if let each = job.each?.value ?? job.parent?[extra: .each] { record[extra: .each] = each }
+    if let parent = job.parent { record[extra: .parent] = parent[.id] }
+    if job.addsRaw { record[extra: .raw] = item.raw }
     return record
   }
 }

@@ -1,0 +1,78 @@
+import Configuration
+import Hashing
+import Platform
+import Streams
+
+/// One poll that a stream's `flatMap` or `switchToLatest` makes for a record.
+///
+/// Its items are collected until it ends, so that they commit together.
+struct DependentCall {
+  private static let mostItems = 1_000_000
+
+  let job: PollJob
+  private(set) var result = CallResult()
+  /// Warnings for the log.
+  private(set) var notices: [String] = []
+
+  private let oldMemory: Bytes
+  private var watchedByID: [Digest: Digest] = [:]
+
+  /// - Parameter memory: the memory of the last call for the same record, or nothing.
+  init(_ source: PluginUse, for record: Record, stream: String, memory: Bytes, at now: Instant) {
+    var reader = ByteReader(memory)
+    job = PollJob(
+      source: source, name: stream, began: now, memory: SourceMemory(from: &reader), parent: record,
+      meaning: source.isTimeless(filter: nil) ? source.fingerprint : nil)
+    oldMemory = memory
+  }
+
+  /// Returns whether the call has ended.
+  mutating func take(_ event: PollEvent) -> Bool {
+    switch event {
+    case .page(let page):
+      take(page)
+      guard result.items.count > Self.mostItems else { return false }
+      result.failure = FetchError(.limit, "the call gave more than \(Self.mostItems) items")
+      result.memory = oldMemory
+    case .end(let end):
+      if case .unchanged = end.outcome { result.isUnchanged = true }
+      result.failure = end.failure
+      end.memory.write(to: &result.memory)
+      notices += end.notices
+    }
+    return true
+  }
+
+  private mutating func take(_ page: HashedPage) {
+    var conflictingIDs: [String] = []
+    for item in page.items {
+      if let first = watchedByID[item.id] {
+        if first != item.watched { conflictingIDs.append(item.record.id) }
+      } else {
+        watchedByID[item.id] = item.watched
+        result.items.append(item)
+      }
+    }
+    result.itemErrors += page.cappedErrors
+    notices += page.notices(withConflictingIDs: conflictingIDs)
+  }
+}
+
+extension Session {
+  func call(
+    _ source: PluginUse, for record: Record, stream: String, memory: Bytes, then finish: @escaping (CallResult) -> Void
+  ) -> any Cancellable {
+    var call = DependentCall(source, for: record, stream: stream, memory: memory, at: events.now)
+    batchOfLastCall = events.committer.openBatch
+    return polls.start(call.job) { [unowned self] poll, pollEvents in
+      guard pollEvents.contains(where: { call.take($0) }) else { return poll.askForPage() }
+      poll.cancel()
+      events.run {
+        batchOfLastCall = events.committer.openBatch
+        errors.logOnce(call.notices, about: stream)
+        errors.isCallFailing = call.result.failure != nil
+        finish(call.result)
+      }
+    }
+  }
+}

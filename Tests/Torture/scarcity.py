@@ -113,11 +113,11 @@ def max_size_with_a_stuck_sink(stage: Stage) -> str:
     ids, server.routes["/hook"] = spring.dry_up(after=20), accept
     until(lambda: len(delivered) >= len(ids), "the webhook to catch up", 90)
     same("records", delivered, ids)
-    assert held <= 20 * MB, f"{held // MB} MB of state"
+    assert held <= 6 * MB, f"{held // MB} MB of state"
     return f"paused at {held / MB:.1f} MB of files for a maxSize of 4 MB; all {len(ids)} records delivered"
 
 
-def stays_bounded(stage: Stage, state: Record) -> str:
+def stays_bounded(stage: Stage, state: Record, most: int) -> str:
     spring = Spring(stage.server(), page=2, padding=50_000)
     stage.configure(feeds={"a": spring.feed}, state=state, sinks={"bus": BUS})
     program, peak, total = stage.start(), 0, 2000 if stage.is_short else 10_000
@@ -130,16 +130,16 @@ def stays_bounded(stage: Stage, state: Record) -> str:
 
     program.status()
     until(is_through, "the records", 600)
-    assert peak <= 70 * MB, f"{peak // MB} MB of state"
-    return f"{total * spring.padding // 1_000_000} MB of records through at most {peak / MB:.0f} MB of files"
+    assert peak <= most, f"{peak // MB} MB of state"
+    return f"{total * spring.padding // 1_000_000} MB of records through at most {peak / MB:.1f} MB of files"
 
 
 def keep_bounds_the_disk(stage: Stage) -> str:
-    return stays_bounded(stage, {"keep": "1s"})
+    return stays_bounded(stage, {"keep": "1s"}, most=70 * MB)
 
 
 def max_size_bounds_the_disk(stage: Stage) -> str:
-    return stays_bounded(stage, {"maxSize": "8MB"})
+    return stays_bounded(stage, {"maxSize": "8MB"}, most=12 * MB)
 
 
 def few_open_files(stage: Stage) -> str:

@@ -20,6 +20,20 @@ struct YAMLTests {
     #expect(try YAMLNode(parsing: text, path: "a.yaml").json["y"] == ["p": 0, "q": 1, "r": 2])
   }
 
+  @Test func tabsOnEmptyLinesAndBeforeCommentsDoNoHarm() throws {
+    #expect(
+      try json("a:\n\t\n  b: 1\n  \t\r\n\t# note\n  c: |\n    x\n    \t# kept\n\t")
+        == #"{"a":{"b":1,"c":"x\n\t# kept\n"}}"#)
+  }
+
+  @Test func aNoBreakSpaceThatChangesTheStructureIsNamed() throws {
+    for text in ["a:\n\u{A0}\u{A0}b: 1", "a:\n \u{A0}b: 1", "a:\n  b:\u{A0}1", "a: {b:\u{A0}1}", "a:\n  -\u{A0}1"] {
+      let error = #expect(throws: Diagnostics.self) { try json(text) }
+      #expect(error?.all.map(\.message) == ["this is a no-break space; type a plain one"], "\(text)")
+    }
+    #expect(try json("a: Note:\u{A0}5\u{A0}km") == "{\"a\":\"Note:\u{A0}5\u{A0}km\"}")
+  }
+
   @Test func jsonIsYAML() throws {
     let text = "{\n\t\"a\":\"\\ud83d\\uDE00 \\/ \\\\ud83d\",\n\t\"b\": '\\ud83d\\ude00'\n}"
     #expect(try YAMLNode(parsing: text, path: "a.json").json == ["a": "😀 / \\ud83d", "b": "\\ud83d\\ude00"])

@@ -2,8 +2,8 @@ import Platform
 
 /// JSON writes 😀 as `\ud83d\ude00`, which libyaml refuses.
 ///
-/// Each pair is respelled as `\U0001f600\0`, which is as long, so that columns stay. In a scalar that libyaml has
-/// read, `restored` takes the filler away, or, where escapes are plain text, puts the pair back.
+/// Each pair is respelled as `\U0001f600\0`, which has the same length, so columns do not move. After parsing,
+/// `restored` removes the filler `\0` from a scalar. Where escapes are plain text, it puts the pair back.
 enum SurrogatePairs {
   static func respelled(_ bytes: Bytes) -> Bytes {
     replacingEscapes(in: bytes) { escape in
@@ -28,7 +28,8 @@ enum SurrogatePairs {
   }
 
   private static func replacingEscapes(in bytes: Bytes, with replacement: (ArraySlice<UInt8>) -> String?) -> Bytes {
-    var (result, rest) = (Bytes(), bytes[...])
+    var result = Bytes()
+    var rest = bytes[...]
     while let start = rest.firstIndex(of: UInt8(ascii: "\\")) {
       result += rest[..<start]
       rest = rest[start...]

@@ -1,13 +1,12 @@
 import JSONValue
-import Platform
 
-/// A value of a YAML file with its place. Aliases and `<<` have been worked out.
+/// A value of a YAML file with its position. Aliases and `<<` are already resolved.
 package struct YAMLNode: Sendable {
   package enum Content: Sendable {
     case scalar(String, Style)
     case list([YAMLNode])
     case mapping([Member])
-    /// Its mistake has been reported, so nothing more is said of it.
+    /// A value with a mistake that is already reported, so it needs no further message.
     case unreadable
   }
 
@@ -23,14 +22,26 @@ package struct YAMLNode: Sendable {
     package let key: String
     package let position: Position
     package var value: YAMLNode
-    /// It came through `<<`, so it yields to the mapping's own keys.
-    var isInherited = false
+    /// Whether it came through `<<`. A key that the mapping has itself wins over such a one.
+    package var isInherited = false
+
+    package init(key: String, position: Position, value: YAMLNode) {
+      self.key = key
+      self.position = position
+      self.value = value
+    }
   }
 
   package var content: Content
   package let position: Position
   /// Just past its last character.
-  var end: Position
+  package var end: Position
+
+  package init(content: Content, position: Position, end: Position) {
+    self.content = content
+    self.position = position
+    self.end = end
+  }
 
   package var text: String? { if case .scalar(let text, _) = content { text } else { nil } }
   package var elements: [YAMLNode]? { if case .list(let elements) = content { elements } else { nil } }
@@ -56,27 +67,8 @@ package struct YAMLNode: Sendable {
 }
 
 extension YAMLNode {
-  /// Reads a file of one document. An empty file is null.
-  package init(reading path: String) throws(Diagnostics) {
-    let file: SourceFile
-    do {
-      file = try SourceFile(reading: path)
-    } catch {
-      throw Diagnostics([Diagnostic(error.description, at: nil)], files: [path])
-    }
-    try self.init(file)
+  /// A null value, at the place where one could have been written.
+  package init(nullAt position: Position) {
+    self.init(content: .scalar("", .plain), position: position, end: position)
   }
-
-  package init(parsing text: String, path: String) throws(Diagnostics) {
-    try self.init(SourceFile(path: path, bytes: Bytes(text.utf8)))
-  }
-
-  private init(_ file: SourceFile) throws(Diagnostics) {
-    let (root, mistakes) = YAMLComposer.document(in: file)
-    guard let root, mistakes.isEmpty else { throw Diagnostics(mistakes, files: [file.path]) }
-    self = root
-  }
-
-  /// Nothing, at the place where something could have been written.
-  init(nullAt position: Position) { self.init(content: .scalar("", .plain), position: position, end: position) }
 }

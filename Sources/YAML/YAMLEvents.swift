@@ -9,7 +9,7 @@ final class YAMLEvents {
       case alias(String)
       case listStart
       case mappingStart(isFlow: Bool)
-      /// Of a list or a mapping.
+      /// The end of a list or a mapping.
       case end
       case fileEnd
     }
@@ -78,10 +78,10 @@ final class YAMLEvents {
 
   private var failure: YAMLSyntaxError {
     let state = parser.pointee
-    let isOfBytes = state.error == YAML_READER_ERROR
+    let isAboutBytes = state.error == YAML_READER_ERROR
     return YAMLSyntaxError(
       state.problem.map { String(cString: $0) } ?? "out of memory",
-      at: isOfBytes ? file.position(ofByte: state.problem_offset) : position(state.problem_mark),
+      at: isAboutBytes ? file.position(ofByte: state.problem_offset) : position(state.problem_mark),
       within: state.context.map { (String(cString: $0), position(state.context_mark)) })
   }
 

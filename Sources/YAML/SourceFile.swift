@@ -1,38 +1,31 @@
-import Formats
 import Platform
 
 /// The text of a file that was read, kept so that a message can show its lines.
 package final class SourceFile: Sendable {
-  static let sizeLimit = 64 << 20
-
-  /// As messages name it.
+  /// The path as messages show it.
   package let path: String
-  /// Absolute: where the paths in it start.
+  /// The absolute path of its folder, from which the relative paths in it start.
   package let folder: String
   /// UTF-8 without a BOM, however the file was saved.
-  let bytes: Bytes
+  package let bytes: Bytes
   private let knownLines = Locked<[Substring]>([])
 
-  init(path: String, bytes: Bytes) {
+  package init(path: String, utf8: Bytes) {
     self.path = path
     folder = Path.folder(of: Path.absolute(path).withoutDotFolders)
-    self.bytes = CharacterSets.utf8(bytes)
+    bytes = utf8
   }
 
-  convenience init(reading path: String) throws(SystemError) {
-    self.init(path: path, bytes: try Files.read(path, limit: Self.sizeLimit))
-  }
-
-  /// Found at the first call, since only mistakes need them.
-  func lines() -> [Substring] {
+  /// The text is split at the first call, since only messages about mistakes need its lines.
+  package func lines() -> [Substring] {
     knownLines.withLock { known in
       if known.isEmpty { known = bytes.text.split(omittingEmptySubsequences: false, whereSeparator: Self.endsLine) }
       return known
     }
   }
 
-  /// Counted from 1; empty past the end.
-  func line(_ number: Int) -> Substring {
+  /// Lines count from 1. A line past the end is empty.
+  package func line(_ number: Int) -> Substring {
     let all = lines()
     return all.indices.contains(number - 1) ? all[number - 1] : ""
   }
@@ -42,7 +35,7 @@ package final class SourceFile: Sendable {
     return Position(file: self, line: before.count, column: (before.last?.unicodeScalars.count ?? 0) + 1)
   }
 
-  /// The breaks that libyaml counts.
+  /// Whether libyaml counts this character as a line break.
   private static func endsLine(_ character: Character) -> Bool {
     character.isNewline && character != "\u{B}" && character != "\u{C}"
   }
@@ -54,9 +47,15 @@ package struct Position: Hashable, Sendable, CustomStringConvertible {
   package let line: Int
   package let column: Int
 
+  package init(file: SourceFile, line: Int, column: Int) {
+    self.file = file
+    self.line = line
+    self.column = column
+  }
+
   package var description: String { "\(file.path):\(line):\(column)" }
 
-  func advanced(by columns: Int) -> Position { Position(file: file, line: line, column: column + columns) }
+  package func advanced(by columns: Int) -> Position { Position(file: file, line: line, column: column + columns) }
 
   package static func == (left: Position, right: Position) -> Bool {
     left.file === right.file && left.line == right.line && left.column == right.column
@@ -67,5 +66,5 @@ package struct Position: Hashable, Sendable, CustomStringConvertible {
 
 extension String {
   /// An absolute path without `./` and doubled slashes. A `..` stays, since it may follow a symbolic link.
-  var withoutDotFolders: String { "/" + split(separator: "/").filter { $0 != "." }.joined(separator: "/") }
+  package var withoutDotFolders: String { "/" + split(separator: "/").filter { $0 != "." }.joined(separator: "/") }
 }

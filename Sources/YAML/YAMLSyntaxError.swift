@@ -1,7 +1,10 @@
+import Platform
+
 /// Why a file is not YAML, in libyaml's words or ours.
 struct YAMLSyntaxError: Error {
   static let unquotedTemplate = #"a value with {{ … }} must be quoted here, as in "{{ .title }}""#
   static let unquotedVariable = #"a value with ${…} must be quoted inside {…} or […], as in "${NAME}""#
+  static let noBreakSpace = "this is a no-break space; type a plain one"
 
   let problem: String
   let position: Position
@@ -9,53 +12,56 @@ struct YAMLSyntaxError: Error {
   let context: (words: String, start: Position)?
 
   init(_ problem: String, at position: Position, within context: (String, Position)? = nil) {
-    (self.problem, self.position, self.context) = (problem, position, context)
+    self.problem = problem
+    self.position = position
+    self.context = context
   }
 
-  /// The mistake in words that say what to type, where it is one of those that people make.
-  var diagnostic: Diagnostic {
+  /// The error as a message. For the mistakes that people often make, it says what to type.
+  var mistake: YAMLMistake {
     func line(at position: Position) -> [Unicode.Scalar] { Array(position.file.line(position.line).unicodeScalars) }
-    let (line, opening) = (line(at: position), context.map { line(at: $0.start).dropFirst($0.start.column - 1).first })
+    let opening = context.flatMap { line(at: $0.start).dropFirst($0.start.column - 1).first }
+    let line = line(at: position)
     let rest = line.dropFirst(position.column - 1)
     let isInFlow = context?.words.holds("flow") ?? false
     if rest.first == "\t" || problem.holds("tab character") {
-      return Diagnostic("a tab cannot indent YAML; use spaces", at: position)
+      return YAMLMistake("a tab cannot indent YAML; use spaces", at: position)
     }
-    if let pasted = pastedMark { return pasted }
+    if let pasted = pastingMistake { return pasted }
     if let column = Self.startOfTemplate(in: line.prefix(position.column + 1)) {
-      return Diagnostic(Self.unquotedTemplate, at: position.advanced(by: column - position.column))
+      return YAMLMistake(Self.unquotedTemplate, at: position.advanced(by: column - position.column))
     }
-    if isInFlow, rest.starts(with: "{{".unicodeScalars) { return Diagnostic(Self.unquotedTemplate, at: position) }
+    if isInFlow, rest.starts(with: "{{".unicodeScalars) { return YAMLMistake(Self.unquotedTemplate, at: position) }
     if isInFlow, rest.first == "{", line.prefix(position.column - 1).last == "$" {
-      return Diagnostic(Self.unquotedVariable, at: position.advanced(by: -1))
+      return YAMLMistake(Self.unquotedVariable, at: position.advanced(by: -1))
     }
-    if let context, let opening = opening ?? nil {
+    if let context, let opening {
       if "*&@%`!|>".unicodeScalars.contains(opening), context.words.holds("scanning") {
-        return Diagnostic("a value that starts with '\(opening)' must be quoted", at: context.start)
+        return YAMLMistake("a value that starts with '\(opening)' must be quoted", at: context.start)
       }
       if context.words.holds("quoted scalar"), problem.holds("unexpected") {
-        return Diagnostic("this quote is never closed", at: context.start)
+        return YAMLMistake("this quote is never closed", at: context.start)
       }
       if isInFlow, rest.isEmpty, "{[".unicodeScalars.contains(opening) {
-        return Diagnostic("this '\(opening)' is never closed", at: context.start)
+        return YAMLMistake("this '\(opening)' is never closed", at: context.start)
       }
       if problem.holds("could not find expected ':'") {
-        return Diagnostic("expected 'key: value', with a space after the colon", at: context.start)
+        return YAMLMistake("expected 'key: value', with a space after the colon", at: context.start)
       }
     }
-    return Diagnostic(problem + advice(at: rest.first, isInFlow: isInFlow), at: position)
+    return YAMLMistake(problem + advice(at: rest.first, isInFlow: isInFlow), at: position)
   }
 
-  /// What text that was copied from a page brings along, on a line that the error is about.
-  private var pastedMark: Diagnostic? {
+  /// A Markdown fence or a no-break space near the error. Text that is copied from a web page brings these along.
+  private var pastingMistake: YAMLMistake? {
     for number in [position.line, context?.start.line ?? position.line - 1] {
       let line = Array(position.file.line(number).unicodeScalars)
       func place(_ offset: Int) -> Position { Position(file: position.file, line: number, column: offset + 1) }
       if line.starts(with: "```".unicodeScalars) {
-        return Diagnostic("remove this line; it is Markdown's, and no part of the YAML", at: place(0))
+        return YAMLMistake("remove this line; it is Markdown's, and no part of the YAML", at: place(0))
       }
       if let offset = line.firstIndex(of: "\u{A0}"), offset == 0 || ": ".unicodeScalars.contains(line[offset - 1]) {
-        return Diagnostic("this is a no-break space; type a plain one", at: place(offset))
+        return YAMLMistake(Self.noBreakSpace, at: place(offset))
       }
     }
     return nil

@@ -22,6 +22,27 @@ private let spellings = [
   for text in spellings { #expect(Instant(parsing: text)?.iso8601 == "2026-03-01T08:12:00Z", "\(text)") }
 }
 
+@Test func spellingsOfLogsExportsAndPlacesAreReadAndTheirFormerReadingIsKnown() {
+  let dates: [(text: String, former: String?)] = [
+    ("30/Mar/2026:09:12:00 +0100", nil), ("2026:03:30 08:12:00", nil), ("20260330_081200", nil), ("20260330:0812", nil),
+    ("3/30/26 8:12 am", nil), ("30.03.26 08:12", nil), ("202603300812", "1976-06-02T22:41:40Z"),
+    ("2026-03-30 10:12 Europe/Paris", nil), ("2026-03-30T17:12[Asia/Tokyo]", nil), ("30 Mar 2026 08:12 Etc/GMT", nil),
+    ("March 30, 2026 4:12 AM ET", nil), ("30 Mar 2026 01:12 (PT)", nil),
+    ("30 Mar 2026 05:12 AT", "2026-03-30T05:12:00Z"),
+  ]
+  for (text, former) in dates {
+    var corrections = Corrections()
+    #expect(
+      Instant(.string(text), &corrections)?.iso8601 == "2026-03-30T08:12:00Z" && corrections.wereApplied, "\(text)")
+    corrections = Corrections(areOn: false)
+    #expect(Instant(.string(text), &corrections)?.iso8601 == former, "\(text)")
+  }
+  #expect(Instant(parsing: "2026-01-15 13:12 ET")?.iso8601 == "2026-01-15T18:12:00Z")
+  for text in ["26/03/30", "2026-03-30 10:12 Europe/Nowhere", "2026-03-30 10:12 Etc//GMT"] {
+    #expect(Instant(parsing: text) == nil, "\(text)")
+  }
+}
+
 @Test func datesAtTheEdgesAreRead() {
   let dates: [(JSON, String)] = [
     ("2024-02-29", "2024-02-29T00:00:00.000Z"), ("2026-02-28T24:00:00Z", "2026-03-01T00:00:00.000Z"),

@@ -18,33 +18,54 @@ struct WrittenDate {
   /// Minutes east of UTC.
   private var offset: Int?
   private var namedOffset: Int?
-  /// A zone such as `IST`, which says nothing unless an offset comes with it.
+  /// Whether there is a zone such as `IST`, which has several meanings. The date then needs an offset too.
   private var hasUnknownZone = false
+  private var placeZone: PlaceZone?
+  private var hasColonsInDay = false
+  private var corrections: Corrections
 
-  init?(_ cursor: inout TextCursor) {
-    numbers.reserveCapacity(3)
+  /// Reads all of the text. Returns nil if it is no date, or if it can mean several times.
+  static func instant(_ cursor: inout TextCursor, _ corrections: inout Corrections) -> Instant? {
+    var date = WrittenDate(corrections)
+    defer { corrections = date.corrections }
     while !cursor.isAtEnd {
-      guard takePart(&cursor) else { return nil }
+      guard date.takePart(&cursor) else { return nil }
     }
+    return date.instant()
   }
 
-  var instant: Instant? {
-    guard var civil = day, offset != nil || !hasUnknownZone else { return nil }
+  private init(_ corrections: Corrections) {
+    self.corrections = corrections
+    numbers.reserveCapacity(3)
+  }
+
+  private mutating func instant() -> Instant? {
+    guard var civil = day(), offset != nil || !hasUnknownZone else { return nil }
     (civil.hour, civil.minute, civil.second) = time ?? (0, 0, 0)
     if let isAfternoon, civil.hour <= 12 { civil.hour = civil.hour % 12 + (isAfternoon ? 12 : 0) }
     let isEndOfDay = (civil.hour, civil.minute, civil.second) == (24, 0, 0)
     if isEndOfDay { civil.hour = 0 }
     guard civil.isValid else { return nil }
-    let seconds = civil.unixSeconds + (isEndOfDay ? 86_400 : 0) - (offset ?? namedOffset ?? 0) * 60
+    let clockTime = civil.unixSeconds + (isEndOfDay ? 86_400 : 0)
+    let seconds =
+      (offset ?? namedOffset).map { clockTime - $0 * 60 } ?? placeZone?.unixSeconds(of: clockTime) ?? clockTime
     return Instant(unixMicroseconds: seconds * 1_000_000 + microseconds)
   }
 
-  private var day: CivilTime? {
+  private mutating func day() -> CivilTime? {
     if numbers.count == 2 { return dayOfTwoNumbers(numbers[0], numbers[1]) }
     guard numbers.count == 3, month == nil, isoWeek == nil else { return nil }
-    let (first, second, third) = (numbers[0].value, numbers[1].value, numbers[2].value)
+    let first = numbers[0].value
+    let second = numbers[1].value
+    let third = numbers[2].value
     if numbers[0].digits == 4 { return CivilTime(year: first, month: second, day: third) }
-    guard numbers[2].digits == 4 else { return nil }
+    guard numbers[2].digits == 4 else {
+      // Only `3/30/26` and `30.03.26` are certain. In `26/03/30` the year can be at either end.
+      let isDayFirst = hasOnlyDots && numbers.allSatisfy { $0.digits == 2 }
+      guard numbers[2].digits == 2, isDayFirst || (second > 12 && !hasOnlyDots), corrections.apply() else { return nil }
+      return CivilTime(
+        year: Self.year(ofTwoDigits: third), month: isDayFirst ? second : first, day: isDayFirst ? first : second)
+    }
     if second > 12 { return CivilTime(year: third, month: first, day: second) }
     // Wherever dates are written with dots, the day comes first.
     return first > 12 || first == second || hasOnlyDots ? CivilTime(year: third, month: second, day: first) : nil
@@ -54,8 +75,8 @@ struct WrittenDate {
     if let month {
       if first.digits == 4 { return CivilTime(year: first.value, month: month, day: second.value) }
       guard second.digits == 2 || second.digits == 4 else { return nil }
-      let century = second.digits == 4 ? 0 : second.value < 69 ? 2000 : 1900
-      return CivilTime(year: century + second.value, month: month, day: first.value)
+      let year = second.digits == 4 ? second.value : Self.year(ofTwoDigits: second.value)
+      return CivilTime(year: year, month: month, day: first.value)
     }
     // ISO 8601's `2026-W09-7` and `2026-060`.
     guard first.digits == 4 else { return nil }
@@ -69,6 +90,8 @@ struct WrittenDate {
     let day = CivilTime(unixSeconds: newYear.unixSeconds + (second.value - 1) * 86_400)
     return day.year == first.value ? day : nil
   }
+
+  private static func year(ofTwoDigits value: Int) -> Int { value + (value < 69 ? 2000 : 1900) }
 
   private var isDayWhole: Bool { numbers.count + (month == nil && isoWeek == nil ? 0 : 1) >= 3 }
 
@@ -87,6 +110,7 @@ struct WrittenDate {
     }
     if cursor.take("(") { return takeComment(&cursor, through: ")") }
     if cursor.take("[") { return takeComment(&cursor, through: "]") }
+    if cursor.isAt("_"), isDayWhole, corrections.apply() { return cursor.take("_") }
     if cursor.isAt("/") { hasOnlyDots = false }
     guard cursor.byte.isASCIISpace || ",./@|".utf8.contains(cursor.byte) else { return false }
     if !isDayWhole, cursor.byte.isASCIISpace, !numbers.isEmpty, cursor.bytes[cursor.place - 1].isASCIIDigit {
@@ -102,23 +126,33 @@ struct WrittenDate {
     if case .zone(let minutes)? = DateWord(comment) {
       namedOffset = namedOffset ?? minutes
     } else if time != nil, namedOffset == nil {
-      hasUnknownZone = true
+      var inside = TextCursor(comment)
+      if !takePlaceZone(&inside) || !inside.isAtEnd { hasUnknownZone = true }
     }
     return true
   }
 
   private mutating func takeNumber(_ cursor: inout TextCursor) -> Bool {
     guard let number = Self.number(&cursor) else { return false }
-    if cursor.isAt(":") || (isDayWhole && cursor.isAt(".")) { return takeTime(&cursor, hour: number) }
+    // Web servers write `30/Mar/2026:09:12:00`, and cameras `2026:03:30 09:12:00`.
+    if cursor.isAt(":"), !isDayWhole, number.digits >= 4 || hasColonsInDay, corrections.apply() {
+      cursor.place += 1
+      hasColonsInDay = true
+    } else if cursor.isAt(":") || (isDayWhole && cursor.isAt(".")) {
+      return takeTime(&cursor, hour: number)
+    }
     if isDayWhole { return takeTime(compact: number) && takeFraction(&cursor) }
     guard numbers.isEmpty, number.digits >= 8 else {
       numbers.append(number)
       return number.digits <= 4
     }
-    guard number.digits == 8 || number.digits == 14 else { return false }
-    let (date, clock) = number.digits == 8 ? (number.value, 0) : (number.value / 1_000_000, number.value % 1_000_000)
+    guard number.digits == 8 || number.digits == 14 || (number.digits == 12 && corrections.apply()) else {
+      return false
+    }
+    let clockScale = number.digits == 8 ? 1 : number.digits == 12 ? 10_000 : 1_000_000
+    let date = number.value / clockScale
     numbers = [(date / 10_000, 4), (date / 100 % 100, 2), (date % 100, 2)].map(Number.init)
-    return number.digits == 8 || takeTime(compact: Number(value: clock, digits: 6))
+    return number.digits == 8 || takeTime(compact: Number(value: number.value % clockScale, digits: number.digits - 8))
   }
 
   private mutating func takeTime(_ cursor: inout TextCursor, hour: Number) -> Bool {
@@ -149,7 +183,8 @@ struct WrittenDate {
 
   private mutating func takeOffset(_ cursor: inout TextCursor, sign: Int) -> Bool {
     guard offset == nil, let number = Self.number(&cursor), number.digits <= 4 else { return false }
-    var (hours, minutes) = number.digits > 2 ? (number.value / 100, number.value % 100) : (number.value, 0)
+    let hours = number.digits > 2 ? number.value / 100 : number.value
+    var minutes = number.digits > 2 ? number.value % 100 : 0
     if number.digits <= 2, cursor.take(":") { minutes = Self.number(&cursor)?.value ?? 60 }
     guard hours < 24, minutes < 60 else { return false }
     minutes += hours * 60
@@ -168,9 +203,10 @@ struct WrittenDate {
       isoWeek = Self.number(&cursor)?.value
       return true
     }
+    if takePlaceZone(&cursor) { return true }
     let start = cursor.place
     while cursor.byte.isASCIILetter || cursor.byte >= 0x80, !cursor.isAt(word: "\u{A0}") { cursor.place += 1 }
-    // Before a comma stands the weekday, in any language: the Italian `mar,` is no month.
+    // A first word before a comma is the weekday, in any language. So the Italian `mar,` is not March.
     if isFirst, cursor.isAt(",") || cursor.isAt(word: ".,") || cursor.isAt(word: "-feira") {
       cursor.take(word: "-feira")
       return true
@@ -189,6 +225,14 @@ struct WrittenDate {
       hasUnknownZone = true
       return time != nil && cursor.place - start <= 5
     }
+    return true
+  }
+
+  private mutating func takePlaceZone(_ cursor: inout TextCursor) -> Bool {
+    var ahead = cursor
+    guard time != nil, let zone = PlaceZone(from: &ahead), corrections.apply() else { return false }
+    placeZone = zone
+    cursor = ahead
     return true
   }
 

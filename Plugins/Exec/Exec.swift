@@ -6,7 +6,7 @@ import Reading
 package struct Exec: SourcePlugin {
   package static let name = "exec"
   package static let runsPrograms = true
-  package static let summary = "The output of a program, in JSON, NDJSON, XML, CSV or text"
+  package static let summary = "The output of a program, in JSON, YAML, XML, CSV or text"
 
   package struct Options: PluginOptions {
     @Option("The program and its arguments. No shell reads them.") var command: [String]
@@ -19,6 +19,7 @@ package struct Exec: SourcePlugin {
 
     package func validate() throws(OptionError) {
       guard command.first?.isEmpty == false else { throw OptionError("it needs a program", option: "command") }
+      if stream { _ = try LineDocuments(ReadingSettings(reading)) }
     }
 
     func start(in folder: String) throws(FetchError) -> Subprocess {
@@ -32,7 +33,7 @@ package struct Exec: SourcePlugin {
       }
     }
 
-    /// Why the poll failed, unless the program ended well.
+    /// Why the poll failed, or nil if the program succeeded.
     func failure(of outcome: Subprocess.Outcome) -> FetchError? {
       let message = "\(command[0]) \(outcome.complaint)"
       switch outcome.ending {
@@ -61,7 +62,8 @@ package struct Exec: SourcePlugin {
   private func run(in context: PollContext) -> Request<Subprocess.Outcome, FetchError> {
     Request { fulfil in
       do throws(FetchError) {
-        let (program, answer) = (try options.start(in: context.folder), Confined(fulfil, to: context.scheduler))
+        let program = try options.start(in: context.folder)
+        let answer = Confined(fulfil, to: context.scheduler)
         SystemThread(name: "exec") { [timeout = context.timeout, limit = context.limits.bodySize] in
           let outcome = program.run(timeout: timeout, outputLimit: limit)
           answer.send { $0(.success(outcome)) }

@@ -5,7 +5,7 @@ import PluginKit
 final class ProgramStream: Subscription {
   private let options: Exec.Options
   private let context: PollContext
-  private var reader: LineReader
+  private var reader: LineReader?
   private var splitter = LineSplitter()
   private var program: Subprocess?
   /// Lets the reading thread take one more piece.
@@ -31,8 +31,9 @@ final class ProgramStream: Subscription {
   }
 
   private init(_ options: Exec.Options, in context: PollContext, for subscriber: any Subscriber<Page, FetchError>) {
-    (self.options, self.context, self.subscriber) = (options, context, subscriber)
-    reader = LineReader(options.reading, in: context)
+    self.options = options
+    self.context = context
+    self.subscriber = subscriber
   }
 
   func request(_ more: Demand) {
@@ -49,7 +50,9 @@ final class ProgramStream: Subscription {
 
   private func start() {
     do {
-      let (program, stream) = (try options.start(in: context.folder), Confined(self, to: context.scheduler))
+      reader = try LineReader(options.reading, in: context)
+      let program = try options.start(in: context.folder)
+      let stream = Confined(self, to: context.scheduler)
       self.program = program
       SystemThread(name: "exec") { [mayRead] in
         while true {
@@ -72,14 +75,14 @@ final class ProgramStream: Subscription {
   }
 
   private func end(_ outcome: Subprocess.Outcome) {
-    // After a crash, a line without its end may be half of one.
+    // If the program failed, a last line without a line break may be incomplete, so it is dropped.
     if outcome.isSuccess, let last = splitter.finish() { queue([last]) }
     completion = options.failure(of: outcome).map { .failure($0) } ?? .finished
     deliver()
   }
 
   private func queue(_ lines: [LineSplitter.Line]) {
-    for page in reader.pages(of: lines) { ready.append(page) }
+    for page in reader?.pages(of: lines) ?? [] { ready.append(page) }
   }
 
   private func deliver() {

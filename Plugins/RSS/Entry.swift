@@ -1,5 +1,4 @@
 import Formats
-import Hashing
 import Platform
 import PluginKit
 
@@ -25,7 +24,9 @@ struct Entry {
   var content: String?
   var author: String?
   var image: String?
-  var publishedAt: Instant?
+  private(set) var publishedAt: Instant?
+  /// Whether the entry has no time of publication, so that `publishedAt` is that of its last update.
+  private(set) var isDatedByUpdate = false
   var tags: [String] = []
   var raw = JSON.null
   private(set) var enclosures: [Enclosure] = []
@@ -34,14 +35,21 @@ struct Entry {
     guid == nil && url == nil && title == nil && content == nil && publishedAt == nil && enclosures.isEmpty
   }
 
-  /// An id for an entry that has none. It leaves out the text where it can, so that an edit is a change.
-  var fingerprint: String {
-    let isNamed = title != nil && publishedAt != nil
-    let parts: JSON = [JSON(url), JSON(title), isNamed ? JSON(publishedAt?.unixSeconds) : JSON(content)]
-    return url == nil && enclosures.count == 1 && !enclosures[0].isImage ? enclosures[0].url : Digest(of: parts).hex
+  /// Reads a date. Some programs write the start of their calendar where they have no date, and that reads as nil.
+  static func date(_ value: JSON, _ corrections: inout Corrections) -> Instant? {
+    guard let date = Instant(value, &corrections) else { return nil }
+    // The midnight of 1 January 1970 may be that of any time zone. Other calendars start in the years 1 and 1601.
+    let isUnixZero = abs(date.unixSeconds) <= 14 * 3600 && date.unixSeconds % 900 == 0
+    let isZero = isUnixZero || CivilTime(unixSeconds: date.unixSeconds).year <= 1601
+    return isZero && corrections.apply() ? nil : date
   }
 
-  /// Feeds give one file both as an enclosure and as Media RSS, and a length of 0 for one that they don't know.
+  mutating func setDate(published: Instant?, updated: @autoclosure () -> Instant?) {
+    publishedAt = published ?? updated()
+    isDatedByUpdate = published == nil && publishedAt != nil
+  }
+
+  /// Skips a repeated file, since feeds list one both as an enclosure and as Media RSS. A length of 0 means unknown.
   mutating func addEnclosure(_ url: String?, type: String?, length: Int?) {
     guard let url, enclosures.count < Self.enclosureLimit, !enclosures.contains(where: { $0.url == url }) else {
       return
@@ -49,10 +57,10 @@ struct Entry {
     enclosures.append(Enclosure(url: url, type: type?.filled, length: length.flatMap { $0 > 0 ? $0 : nil }))
   }
 
-  /// Fills in what the entry does not say outright, and makes the links in its content absolute.
-  mutating func complete(base: LinkBase) {
+  /// Fills in a missing summary and image from the content, and makes the links in its content absolute.
+  mutating func complete(base: LinkBase, _ corrections: inout Corrections) {
     content = content.map(base.resolvingLinks)
-    summary = summary ?? content?.plainTextFromHTML.filled
+    summary = summary ?? content?.visibleText(&corrections)
     image =
       image ?? enclosures.first(where: \.isImage)?.url ?? content.flatMap(WebPage.firstImage).flatMap(base.resolving)
     guard tags.count > 1 else { return }

@@ -9,12 +9,15 @@ extension Feed {
     }
     try Self.check(entryCount: items.count)
     let author = Self.author(of: feed).map { String($0.unicodeScalars.prefix(500)) }
-    self.init(
-      title: feed["title"].filledText?.foldingSpace.filled,
-      entries: items.map { Self.entry($0, feedAuthor: author, base: base) })
+    self.init(title: feed["title"].filledText?.foldingSpace.filled)
+    for item in items {
+      addEntry { corrections in Self.entry(item, feedAuthor: author, base: base, &corrections) }
+    }
   }
 
-  private static func entry(_ item: JSON, feedAuthor: String?, base: LinkBase) -> Entry {
+  private static func entry(_ item: JSON, feedAuthor: String?, base: LinkBase, _ corrections: inout Corrections)
+    -> Entry
+  {
     func link(_ value: JSON) -> String? { value.string.flatMap(base.resolving) }
     var entry = Entry()
     entry.guid = item["id"].filledText?.filled
@@ -25,13 +28,14 @@ extension Feed {
       item["content_html"].string?.filled ?? (item["content_text"].string?.filled ?? entry.summary)?.escapedForHTML
     entry.author = author(of: item) ?? feedAuthor
     entry.image = link(item["image"]) ?? link(item["banner_image"])
-    entry.publishedAt = Instant(item["date_published"]) ?? Instant(item["date_modified"])
+    let published = Entry.date(item["date_published"], &corrections)
+    entry.setDate(published: published, updated: Entry.date(item["date_modified"], &corrections))
     entry.tags = (item["tags"].array ?? [item["tags"]]).compactMap { $0.filledText?.filled }
     for file in item["attachments"].array ?? [] {
       entry.addEnclosure(link(file["url"]), type: file["mime_type"].string, length: file["size_in_bytes"].int)
     }
     entry.raw = item
-    entry.complete(base: base)
+    entry.complete(base: base, &corrections)
     return entry
   }
 

@@ -30,7 +30,8 @@ struct LinkBase {
     TextCursor.reading(html) { cursor in
       guard let origin = cursor.bytes.baseAddress else { return html }
       let bytes = cursor.bytes
-      var (result, copied) = (Bytes(), 0)
+      var result = Bytes()
+      var copied = 0
       while !cursor.isAtEnd, result.count < bytes.count * 8 + 1024 {
         cursor.take { $0 != UInt8(ascii: "<") }
         let tag = HTMLTag(from: &cursor) { name, value in

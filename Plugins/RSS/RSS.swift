@@ -1,3 +1,4 @@
+import Auth
 import Formats
 import PluginKit
 import Reading
@@ -11,9 +12,10 @@ package struct RSS: SourcePlugin {
   package struct Options: PluginOptions {
     @Option("The feed's address.", as: .url) var url: String
     @Option("Request headers.") var headers: Parameters?
-    @Option("How to sign in.") var auth: AuthOptions?
+    @Option("How to sign in.") var auth: AuthOption?
     @Option("Fields to replace, each an expression over the record. `.raw` is the entry as the feed has it.")
     var fields: FieldOptions?
+    @Option(Charset.help) var charset: Charset?
 
     package init() {}
   }
@@ -26,14 +28,17 @@ package struct RSS: SourcePlugin {
   package init(options: Options) { self.options = options }
 
   package func publisher(in context: PollContext) -> some Publisher<Page, FetchError> {
-    var request = HTTPRequest(options.url, headers: options.headers ?? [:], auth: options.auth?.authentication)
+    var request = HTTPRequest(options.url, headers: options.headers ?? [:])
+    request.authenticator = options.auth?.authenticator
     request.headers.setUnlessGiven("Accept", Self.accepted)
     request.isConditional = options.fields?.expressions.contains(where: \.usesNow) != true
     return context.http.page(request) { reply throws(FetchError) in
       guard reply.isSuccess else { throw FetchError(reply) }
       let feed: Feed
       do throws(FormatError) {
-        feed = try Feed(reply, keepsRaw: context.wantsRaw || options.fields != nil)
+        feed = try Feed(
+          reply, keepsRaw: context.wantsRaw || options.fields != nil, charset: options.charset?.name,
+          maxSize: context.limits.bodySize)
       } catch {
         throw FetchError(error)
       }

@@ -1,16 +1,18 @@
 import Formats
 
-/// What an element of a feed holds. Where several can fill one field of the record, each has a case of its own.
+/// What an element of a feed holds. Elements that compete for one field of the record each have their own case.
 enum Meaning {
   case channel, entry, group, guid, link, enclosure, category, keywords
   case title, otherTitle, summary, otherSummary, plainSummary, content
-  case author, creator, otherAuthor, name, email
+  case author, creator, otherAuthor, name, email, source
   case published, otherDate, updated
   case media, thumbnail, image
 }
 
 /// Tells what elements mean, by their namespace, or by their prefix where the namespace is missing or misspelled.
 struct Vocabulary {
+  /// The prefix of the root, if the feed writes its own elements with one, as in `<r:rss>`.
+  var rootPrefix: String?
   private var known: [ObjectIdentifier: Meaning?] = [:]
 
   mutating func meaning(of element: XMLElement) -> Meaning? {
@@ -20,7 +22,7 @@ struct Vocabulary {
       let bare = namespace.lowercased().drop { $0 != ":" }
       return Self.prefixes.first { bare.hasPrefix($0.namespace) }?.prefix
     }
-    let prefix = usual ?? name.prefix.map { $0 == "atom" ? "" : $0 + ":" } ?? ""
+    let prefix = usual ?? name.prefix.map { $0 == "atom" || $0 == rootPrefix ? "" : $0 + ":" } ?? ""
     let meaning = Self.meanings[(prefix + name.local).lowercased()]
     known[ObjectIdentifier(name)] = .some(meaning)
     return meaning
@@ -42,7 +44,7 @@ struct Vocabulary {
     "itunes:subtitle": .plainSummary, "media:description": .plainSummary,
     "content": .content, "content:encoded": .content, "xhtml:body": .content, "fullitem": .content,
     "author": .author, "dc:creator": .creator, "itunes:author": .otherAuthor, "dc:author": .otherAuthor,
-    "managingeditor": .otherAuthor, "name": .name, "email": .email,
+    "managingeditor": .otherAuthor, "source": .source, "name": .name, "email": .email,
     "pubdate": .published, "published": .published, "issued": .published, "dcterms:issued": .published,
     "dc:date": .otherDate, "date": .otherDate, "created": .otherDate, "dcterms:created": .otherDate,
     "updated": .updated, "modified": .updated, "dcterms:modified": .updated,

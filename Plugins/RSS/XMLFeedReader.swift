@@ -4,7 +4,7 @@ import PluginKit
 
 /// Reads RSS and Atom with one set of rules, since feeds mix the two.
 struct XMLFeedReader {
-  /// The children of an element that mean something, in order.
+  /// The children of an element that have a known meaning, in order.
   private struct Parts {
     var all: [(meaning: Meaning, element: XMLElement)] = []
 
@@ -21,6 +21,7 @@ struct XMLFeedReader {
 
   private let keepsRaw: Bool
   private var vocabulary = Vocabulary()
+  private var rawConverter = XMLConverter()
   private var isAtom = false
 
   init(keepsRaw: Bool) { self.keepsRaw = keepsRaw }
@@ -28,6 +29,7 @@ struct XMLFeedReader {
   mutating func feed(_ root: XMLElement, base: LinkBase) throws(FormatError) -> Feed {
     let dialect = root.name.local.lowercased()
     isAtom = dialect == "feed" || dialect == "entry"
+    if dialect != "rdf" { vocabulary.rootPrefix = root.name.prefix }
     let top = parts(of: root)
     let channel = top[.channel].first
     guard isAtom || dialect == "rss" || dialect == "channel" || (dialect == "rdf" && channel != nil) else {
@@ -40,7 +42,11 @@ struct XMLFeedReader {
     try Feed.check(entryCount: elements.count)
     let base = base.moved(to: root["xml:base"]).moved(to: channel?["xml:base"])
     let author = author(in: head).map { String($0.unicodeScalars.prefix(500)) }
-    return Feed(title: head.first(.title, title), entries: elements.map { entry($0, feedAuthor: author, base: base) })
+    var feed = Feed(title: head.first(.title) { titleHTML($0)?.plainTextFromHTML.filled })
+    for element in elements {
+      feed.addEntry { corrections in entry(element, feedAuthor: author, base: base, &corrections) }
+    }
+    return feed
   }
 
   private mutating func parts(of element: XMLElement) -> Parts {
@@ -54,25 +60,29 @@ struct XMLFeedReader {
     return parts
   }
 
-  private mutating func entry(_ element: XMLElement, feedAuthor: String?, base: LinkBase) -> Entry {
-    let (parts, base) = (parts(of: element), base.moved(to: element["xml:base"]))
+  private mutating func entry(
+    _ element: XMLElement, feedAuthor: String?, base: LinkBase, _ corrections: inout Corrections
+  ) -> Entry {
+    let parts = parts(of: element)
+    let base = base.moved(to: element["xml:base"])
     var entry = Entry()
     entry.guid = parts.first(.guid) { $0.text.filled } ?? element["rdf:about"]?.filled
     entry.url = link(in: parts, base: base) ?? element["rdf:about"]?.asPermalink
+    func title(_ element: XMLElement) -> String? { titleHTML(element)?.visibleText(&corrections) }
     entry.title = parts.first(.title, title) ?? parts.first(.otherTitle, title)
     let summary =
       parts.first(.summary, html) ?? parts.first(.otherSummary) { $0.text.filled }
       ?? parts.first(.plainSummary) { $0["type"] == "html" ? $0.text.filled : $0.text.filled?.escapedForHTML }
-    entry.summary = summary?.plainTextFromHTML.filled
+    entry.summary = summary?.visibleText(&corrections)
     let content = parts.first(.content) { element in html(element).map { (html: $0, base: element["xml:base"]) } }
     entry.content = content?.html ?? summary
-    entry.author = author(in: parts) ?? feedAuthor
-    for meaning in [Meaning.published, .otherDate, .updated] where entry.publishedAt == nil {
-      entry.publishedAt = parts.first(meaning) { Instant(parsing: $0.text) }
-    }
+    entry.author = author(in: parts) ?? sourceAuthor(in: parts, &corrections) ?? feedAuthor
+    func date(_ element: XMLElement) -> Instant? { Entry.date(.string(element.text), &corrections) }
+    entry.setDate(
+      published: parts.first(.published, date) ?? parts.first(.otherDate, date), updated: parts.first(.updated, date))
     addFilesAndTags(of: parts, to: &entry, base: base)
-    if keepsRaw { entry.raw = element.value }
-    entry.complete(base: base.moved(to: content?.base))
+    if keepsRaw { entry.raw = rawConverter.value(of: element) }
+    entry.complete(base: base.moved(to: content?.base), &corrections)
     return entry
   }
 
@@ -126,23 +136,29 @@ struct XMLFeedReader {
     return nil
   }
 
+  /// An entry that an Atom feed has copied from another feed describes that feed in `source`.
+  private mutating func sourceAuthor(in parts: Parts, _ corrections: inout Corrections) -> String? {
+    guard let source = parts.first(.source, { $0 }), let name = author(in: self.parts(of: source)) else { return nil }
+    return corrections.apply() ? name : nil
+  }
+
   /// The name in `ann@example.com (Ann Lee)` or `Ann Lee <ann@example.com>`.
   private static func name(in author: String) -> String {
     guard author.utf8.contains(UInt8(ascii: "@")), author.hasSuffix(")") || author.hasSuffix(">"),
       let open = author.firstIndex(where: { $0 == "(" || $0 == "<" })
     else { return author }
-    let (outside, inside) = (String(author[..<open]), String(author[open...].dropFirst().dropLast()))
+    let outside = String(author[..<open])
+    let inside = String(author[open...].dropFirst().dropLast())
     return outside.contains("@") || outside.isEmpty ? inside : outside
   }
 
   /// Atom says whether a title is HTML. RSS does not, so there `Why <div>?` is taken as text and `<b>Why?</b>` as HTML.
-  private func title(_ element: XMLElement) -> String? {
-    guard !isAtom, !element.hasChildren else { return html(element)?.plainTextFromHTML.filled }
+  private func titleHTML(_ element: XMLElement) -> String? {
+    guard !isAtom, !element.hasChildren else { return html(element) }
     let text = element.text
-    guard text.utf8.contains(UInt8(ascii: "<")) else { return text.plainTextFromHTML.filled }
-    let isHTML = ["</", "/>", "<br", "<img "].contains { Bytes(text.utf8).firstIndex(ofRun: Bytes($0.utf8)) != nil }
-    let html = isHTML ? text : text.split(separator: "<", omittingEmptySubsequences: false).joined(separator: "&lt;")
-    return html.plainTextFromHTML.filled
+    guard text.utf8.contains(UInt8(ascii: "<")) else { return text }
+    let isHTML = ["</", "/>", "<br", "<img "].contains(where: text.holds)
+    return isHTML ? text : text.split(separator: "<", omittingEmptySubsequences: false).joined(separator: "&lt;")
   }
 
   /// What a text element holds, as HTML.

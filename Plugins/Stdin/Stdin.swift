@@ -20,7 +20,10 @@ package struct Stdin: SourcePlugin {
 
   package init(options: Options) { self.init(options: options, input: .standard) }
 
-  init(options: Options, input: LineInput) { (self.options, self.input) = (options, input) }
+  init(options: Options, input: LineInput) {
+    self.options = options
+    self.input = input
+  }
 
   package var behavior: SourceBehavior { SourceBehavior(emitsEveryItem: true, lifetime: .process, requests: 0) }
 
@@ -33,7 +36,8 @@ package struct Stdin: SourcePlugin {
   }
 
   private func page(of lines: [LineSplitter.Line], by mapping: ItemMapping, limits: Limits) -> Page {
-    var (values, errors) = ([JSON](), [FetchError]())
+    var values: [JSON] = []
+    var errors: [FetchError] = []
     for line in lines {
       guard let bytes = line.bytes else {
         errors.append(FetchError(.limit, "line \(line.number) of standard input is longer than limits.bodySize"))

@@ -1,77 +1,77 @@
 import JSONValue
 import Platform
 
-/// The file of a `forEach`: a value a line, or OPML.
-package enum ListFile {
-  /// Text for each line, or `{url, title}` for each feed of an OPML file. A repeated value counts once.
-  package static func values(_ bytes: Bytes) throws(FormatError) -> [JSON] {
+/// The file of a `forEach`: a list in JSON or YAML, an OPML file, or a value on each line.
+package struct ListFile {
+  /// A repeated line or feed counts once.
+  package private(set) var values: [JSON] = []
+  /// What may have been misread.
+  package private(set) var warnings: [String] = []
+
+  private static let maxDepth = 256
+
+  /// - Parameter name: the file's path. Its ending tells JSON and YAML from lines.
+  package init(_ bytes: Bytes, name: String) throws(FormatError) {
     let utf8 = CharacterSets.utf8(bytes)
     guard !utf8.contains(0) else { throw FormatError("this is binary data, not a list; save it as text or CSV") }
-    var seen: Set<ByteKey> = []
+    let ending = FileName(name).ending
     switch Opening(utf8, contentType: nil) {
+    case .nothing: break
     case .webPage: throw FormatError("this is a web page, not a list or OPML")
-    case .markup:
-      return try feeds(inOPML: utf8).filter { seen.insert(ByteKey($0.url)).inserted }.map {
-        ["url": .string($0.url), "title": JSON($0.title)]
-      }
-    default: return withoutHeadings(lines(of: utf8)).filter { seen.insert(ByteKey($0)).inserted }.map(JSON.string)
+    case .markup: values = try Self.feeds(inOPML: utf8)
+    case _ where ending == "json": values = try Self.elements(of: Self.json(utf8))
+    case _ where ending == "yaml" || ending == "yml":
+      values = try Self.elements(of: YAMLData.value(of: utf8, maxDepth: Self.maxDepth))
+    default:
+      let list = LineList(utf8, isSavedAsTable: ending == "csv" || ending == "tsv")
+      var seen: Set<ByteKey> = []
+      values = list.lines.map(Self.withoutFeedScheme).filter { seen.insert(ByteKey($0)).inserted }.map(JSON.string)
+      guard list.hasColumns else { return }
+      warnings.append(
+        "it seems to have several columns, but each whole line is one value; "
+          + "keep only one column, or write the list as mappings in JSON or YAML")
     }
   }
 
-  private static func feeds(inOPML utf8: Bytes) throws(FormatError) -> [(url: String, title: String?)] {
-    let root = try XMLElement(parsing: utf8, maxDepth: 256)
+  /// The values of a file of lines or OPML.
+  package static func values(_ bytes: Bytes) throws(FormatError) -> [JSON] { try ListFile(bytes, name: "").values }
+
+  private static func json(_ utf8: Bytes) throws(FormatError) -> JSON {
+    do { return try JSON(parsing: utf8, maxDepth: maxDepth) } catch { throw FormatError(error) }
+  }
+
+  private static func elements(of value: JSON) throws(FormatError) -> [JSON] {
+    guard let elements = value.isNull ? [] : value.array else {
+      throw FormatError("expected a list, but the file holds \(value.object == nil ? "a single value" : "a mapping")")
+    }
+    return elements.filter { !$0.isNull }
+  }
+
+  /// A `{url, title}` for each feed, in whichever folder of the outline it is.
+  private static func feeds(inOPML utf8: Bytes) throws(FormatError) -> [JSON] {
+    let root = try XMLElement(parsing: utf8, maxDepth: maxDepth)
     guard root.name.local.lowercased() == "opml" else {
       throw FormatError("this is XML with the root <\(root.name.qualified)>, not OPML")
     }
-    return root.descendants.compactMap { outline in
-      func value(_ name: String) -> String? {
+    var seen: Set<ByteKey> = []
+    return root.descendants.compactMap { outline -> JSON? in
+      func attribute(_ name: String) -> String? {
         let text = outline.attributes.first { $0.name.qualified.lowercased() == name }?.value.withoutOuterSpace
         return text?.isEmpty == false ? text : nil
       }
-      return value("xmlurl").map { ($0, value("title") ?? value("text")) }
+      guard let url = attribute("xmlurl").map(withoutFeedScheme), seen.insert(ByteKey(url)).inserted else { return nil }
+      return ["url": .string(url), "title": JSON(attribute("title") ?? attribute("text"))]
     }
   }
 
-  private static func lines(of utf8: Bytes) -> [String] {
-    TextCursor.reading(utf8) { cursor in
-      _ = CSVLayout.takeDeclaredSeparator(&cursor)
-      var values: [String] = []
-      while let line = cursor.takeLine() {
-        // A spreadsheet pads a row with separators, and quotes a cell that holds one.
-        let isContent = { (byte: UInt8) in !byte.isASCIISpace && !",;\u{1A}".utf8.contains(byte) }
-        guard let first = line.firstIndex(where: isContent), let last = line.lastIndex(where: isContent) else {
-          continue
-        }
-        let value = trimmed(unquoted(UnsafeBufferPointer(rebasing: line[first...last])))
-        if !value.isEmpty, !isComment(value) { values.append(value) }
-      }
-      return values
+  /// Feed readers write `feed://example.com` for an http address, and `feed:https://example.com` for any.
+  private static func withoutFeedScheme(_ address: String) -> String {
+    TextCursor.reading(address) { cursor in
+      guard cursor.take(word: "feed:", anyCase: true) else { return address }
+      let hasSlashes = cursor.take(word: "//")
+      let hasScheme = cursor.isAt(word: "http://") || cursor.isAt(word: "https://")
+      let rest = cursor.take { _ in true }.text
+      return hasScheme ? rest : hasSlashes ? "http://" + rest : address
     }
   }
-
-  private static func unquoted(_ line: UnsafeBufferPointer<UInt8>) -> String {
-    guard line.first == CSVRows.quote else { return line.text }
-    var cell = CSVRows(TextCursor(line), separator: 0xFF)
-    do { return try cell.next()?.cells.first ?? "" } catch { return line.text }
-  }
-
-  /// Text that was pasted from a web page may have a no-break space at either end.
-  private static func trimmed(_ text: String) -> String {
-    var scalars = text.unicodeScalars[...].drop(while: \.properties.isWhitespace)
-    while scalars.last?.properties.isWhitespace == true { scalars.removeLast() }
-    return String(scalars)
-  }
-
-  /// `#swift` is a value; `# a note` and `#https://…` are not.
-  private static func isComment(_ line: String) -> Bool {
-    line.hasPrefix("#") && (line.dropFirst().first.map { $0.isWhitespace || $0 == "#" } ?? true || isAddress(line))
-  }
-
-  /// Words above a list of nothing but addresses are its title and its column's name.
-  private static func withoutHeadings(_ lines: [String]) -> ArraySlice<String> {
-    let rest = lines.drop { !$0.contains(".") && !$0.contains("/") }
-    return rest.startIndex <= 2 && !rest.isEmpty && rest.allSatisfy(isAddress) ? rest : lines[...]
-  }
-
-  private static func isAddress(_ line: String) -> Bool { TextCursor.reading(line) { $0.take(through: "://") != nil } }
 }

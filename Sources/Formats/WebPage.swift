@@ -1,6 +1,6 @@
 import Platform
 
-/// What an HTML page says of itself: its title, and the feeds that it links to.
+/// The title of an HTML page, and the feeds that it links to.
 package struct WebPage {
   package private(set) var title: String?
   /// The addresses of its feeds, as written.
@@ -12,7 +12,7 @@ package struct WebPage {
     }
   }
 
-  /// The address of the first image in a piece of HTML, leaving out the one-pixel images that count readers.
+  /// The address of the first image in a piece of HTML, leaving out the one-pixel images that track readers.
   package static func firstImage(in html: String) -> String? {
     TextCursor.reading(html) { cursor in
       var image: String?
@@ -30,7 +30,7 @@ package struct WebPage {
   private mutating func read(_ name: String, _ attributes: [String: String], next: TextCursor) {
     if name == "title", title == nil {
       var next = next
-      let words = Self.unescaped(next.take { $0 != UInt8(ascii: "<") }).prefix(100)
+      let words = Self.unescaped(next.take { $0 != UInt8(ascii: "<") })
       let folded = words.split { $0.isWhitespace || $0 < " " }.joined(separator: " ")
       title = folded.isEmpty ? nil : folded
     } else if name == "link" || name == "a", let address = attributes["href"], feeds.count < 20 {
@@ -40,7 +40,7 @@ package struct WebPage {
     }
   }
 
-  /// Moves past the next tag and shows it if it is a start tag. False at the end.
+  /// Moves past the next tag, and calls `found` if it is a start tag. Returns false at the end of the text.
   private static func takeTag(
     from cursor: inout TextCursor, found: (String, [String: String], TextCursor) -> Void
   ) -> Bool {

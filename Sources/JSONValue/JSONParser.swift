@@ -10,10 +10,11 @@ public struct JSONError: Error, Equatable, CustomStringConvertible {
 }
 
 extension JSON {
-  /// The depth allowed in what this program wrote. Steps nest records in records, so `limits.depth` does not bound it.
+  /// The depth allowed in JSON that this program wrote. Steps nest records in records, so it can pass `limits.depth`.
   package static let ownDepth = 20_000
 
   /// Reads one value in UTF-8. A BOM is skipped, and bad UTF-8 and lone surrogates become U+FFFD.
+  /// Inside a list or mapping, `NaN` reads as null and `Infinity` as the largest number.
   public init(parsing bytes: some Collection<UInt8>, maxDepth: Int = 256) throws(JSONError) {
     func parse(_ bytes: UnsafeBufferPointer<UInt8>) -> Result<JSON, JSONError> {
       var parser = JSONParser(bytes: UnsafeRawBufferPointer(bytes), maxDepth: maxDepth)
@@ -25,6 +26,14 @@ extension JSON {
   public init(parsing text: String, maxDepth: Int = 256) throws(JSONError) {
     try self.init(parsing: text.utf8, maxDepth: maxDepth)
   }
+
+  /// Reads one value, or several lists or mappings one after another, as `jq` prints them.
+  package static func values(in bytes: [UInt8], maxDepth: Int) throws(JSONError) -> [JSON] {
+    try bytes.withUnsafeBufferPointer { bytes throws(JSONError) in
+      var parser = JSONParser(bytes: UnsafeRawBufferPointer(bytes), maxDepth: maxDepth)
+      return try parser.documents()
+    }
+  }
 }
 
 private struct JSONParser {
@@ -34,15 +43,36 @@ private struct JSONParser {
   /// The size of the last mapping. Items of a list are alike, so it is a good guess for the next.
   var likelyMembers = 4
 
-  /// The byte at hand; 0, which is valid nowhere, at the end.
+  /// The current byte. At the end it is 0, which is valid nowhere in JSON.
   @inline(__always) var byte: UInt8 { place < bytes.count ? bytes[place] : 0 }
 
   mutating func document() throws(JSONError) -> JSON {
-    if bytes.starts(with: [0xEF, 0xBB, 0xBF]) { place = 3 }
+    skipByteOrderMark()
     let value = try value(depth: 0)
+    try expectEnd()
+    return value
+  }
+
+  mutating func documents() throws(JSONError) -> [JSON] {
+    skipByteOrderMark()
+    var values = [try value(depth: 0)]
+    let mayBeFollowed = values[0].object != nil || values[0].array != nil
+    skipSpace()
+    while mayBeFollowed, byte == UInt8(ascii: "{") || byte == UInt8(ascii: "[") {
+      values.append(try value(depth: 0))
+      skipSpace()
+    }
+    try expectEnd()
+    return values
+  }
+
+  mutating func skipByteOrderMark() {
+    if bytes.starts(with: [0xEF, 0xBB, 0xBF]) { place = 3 }
+  }
+
+  mutating func expectEnd() throws(JSONError) {
     skipSpace()
     guard place == bytes.count else { throw unexpected("the end") }
-    return value
   }
 
   mutating func value(depth: Int) throws(JSONError) -> JSON {
@@ -51,10 +81,14 @@ private struct JSONParser {
     case UInt8(ascii: "\""): return .string(try string())
     case UInt8(ascii: "{"): return try object(depth: depth + 1)
     case UInt8(ascii: "["): return try array(depth: depth + 1)
+    case UInt8(ascii: "-") where depth > 0 && take(word: "-Infinity"): return JSON(-Double.greatestFiniteMagnitude)
     case UInt8(ascii: "-"), UInt8(ascii: "0")...UInt8(ascii: "9"): return .number(try number())
     case UInt8(ascii: "t") where take(word: "true"): return .bool(true)
     case UInt8(ascii: "f") where take(word: "false"): return .bool(false)
     case UInt8(ascii: "n") where take(word: "null"): return .null
+    // Python writes these for numbers that JSON lacks. On their own they are more likely a word than a number.
+    case UInt8(ascii: "N") where depth > 0 && take(word: "NaN"): return .null
+    case UInt8(ascii: "I") where depth > 0 && take(word: "Infinity"): return JSON(Double.greatestFiniteMagnitude)
     default: throw unexpected("a value")
     }
   }
@@ -169,7 +203,8 @@ private struct JSONParser {
   mutating func hexUnit() throws(JSONError) -> UInt32 {
     var code: UInt32 = 0
     for _ in 0..<4 {
-      let (digit, letter) = (byte &- 0x30, (byte | 0x20) &- 0x61)
+      let digit = byte &- 0x30
+      let letter = (byte | 0x20) &- 0x61
       guard digit < 10 || letter < 6 else { throw unexpected("a hexadecimal digit") }
       code = code << 4 | UInt32(digit < 10 ? digit : letter + 10)
       place += 1

@@ -1,4 +1,5 @@
 import Expressions
+import Formats
 import Hashing
 import Platform
 import PluginKit
@@ -13,64 +14,90 @@ package struct ItemMapping {
   private let kind: String
   private let id, title, url, summary, author, image, publishedAt, tags, data: Expression?
 
-  /// Past this many, the faults of one page are only counted, so that a wrong expression cannot flood `errors`.
-  private static let mostFaults = 100
-
   package init(_ options: ItemOptions, in context: PollContext) {
     self.init(fields: options.fields, kind: options.kind, in: context)
   }
 
   package init(fields: FieldOptions?, kind: String, in context: PollContext) {
-    (scope, self.kind) = (context.scope, kind)
-    (id, title, url, summary) = (fields?.id, fields?.title, fields?.url, fields?.summary)
-    (author, image, publishedAt) = (fields?.author, fields?.image, fields?.publishedAt)
-    (tags, data) = (fields?.tags, fields?.data)
+    scope = context.scope
+    self.kind = kind
+    id = fields?.id
+    title = fields?.title
+    url = fields?.url
+    summary = fields?.summary
+    author = fields?.author
+    image = fields?.image
+    publishedAt = fields?.publishedAt
+    tags = fields?.tags
+    data = fields?.data
   }
 
-  /// An item for each element. One over which an expression fails becomes an error of the page.
-  package func page(of elements: [JSON], fallbackID: String? = nil) -> Page {
-    var page = Page(elements) { element throws(FetchError) in try item(element, fallbackID: fallbackID) }
-    if case let more = page.errors.count - Self.mostFaults, more > 0 {
-      page.errors[Self.mostFaults...] = [FetchError(.expression, "fields: \(more) more items failed")]
-    }
-    return page
+  /// An item for each element. An element over which an expression fails becomes an error of the page.
+  /// Every such error is kept, since the engine learns from them which items are still there.
+  package func page(of elements: [JSON]) -> Page {
+    Page(elements) { element throws(FetchError) in try item(element) }
   }
 
-  /// `fallbackID` stands in for a missing id and URL, before a hash of the element does.
-  package func item(_ element: JSON, fallbackID: String? = nil) throws(FetchError) -> Item {
-    let link = try text("url", url, of: element)
-    let address = link.flatMap(absolute)
-    let id = try text("id", self.id, of: element) ?? address ?? link ?? fallbackID ?? Digest(of: element).hex
-    do { return try item(element, id: id, url: address) } catch { throw error.of(item: id) }
+  /// - Parameters:
+  ///   - fallbackID: the id of an element that has no id and no URL. Without it, that is a hash of the element.
+  ///   - former: the element as the first release read it, if that may differ.
+  func item(_ element: JSON, fallbackID: String? = nil, former: JSON? = nil) throws(FetchError) -> Item {
+    var corrections = Corrections()
+    var result = try item(element, fallbackID: fallbackID, &corrections)
+    guard corrections.wereApplied || former.map({ $0 != element }) == true else { return result }
+    corrections = Corrections(areOn: false)
+    result.formerReading = try? item(former ?? element, fallbackID: fallbackID, &corrections)
+    result.id = result.formerReading?.id ?? result.id
+    return result
   }
 
-  private func item(_ element: JSON, id: String, url address: String?) throws(FetchError) -> Item {
-    Item(
-      kind: kind,
-      id: id,
-      title: try text("title", title, of: element),
-      url: address,
-      summary: try text("summary", summary, of: element),
-      author: try text("author", author, of: element),
-      image: try text("image", image, of: element).flatMap(absolute),
-      publishedAt: Instant(try value("publishedAt", publishedAt, of: element).content),
-      tags: try value("tags", tags, of: element).tags,
-      data: try (data == nil ? element : value("data", data, of: element)).asData,
-      raw: element)
-  }
-
-  /// The item with `fields` applied over its record; a field that is left out stays as it is.
+  /// The item with `fields` applied over its record. A field that `fields` leaves out stays as it is.
   package func revised(_ item: Item) throws(FetchError) -> Item {
-    let record: JSON = [
-      "kind": .string(item.kind), "id": .string(item.id), "title": JSON(item.title), "url": JSON(item.url),
-      "summary": JSON(item.summary), "author": JSON(item.author), "image": JSON(item.image),
-      "publishedAt": JSON(item.publishedAt?.iso8601), "tags": .array(item.tags.map(JSON.string)),
-      "data": .object(item.data), "raw": item.raw,
-    ]
-    var revised = try self.item(record, fallbackID: item.id)
-    (revised.kind, revised.raw) = (item.kind, item.raw)
-    if data == nil { revised.data = item.data }
+    var revised = try revised(fieldsOf: item)
+    if let former = item.formerReading.flatMap({ try? self.revised(fieldsOf: $0) }) {
+      revised.formerReading = former.formerReading ?? former
+      revised.id = former.id
+    }
+    revised.ignoresDateChanges = item.ignoresDateChanges && publishedAt == nil
+    if revised.id == item.id { revised.otherIDs = item.otherIDs }
     return revised
+  }
+
+  private func revised(fieldsOf item: Item) throws(FetchError) -> Item {
+    func withUnmappedFields(_ mapped: Item) -> Item {
+      var result = mapped
+      result.kind = item.kind
+      result.raw = item.raw
+      if data == nil { result.data = item.data }
+      return result
+    }
+    var record = item.fields
+    record["raw"] = item.raw
+    var revised = withUnmappedFields(try self.item(.object(record), fallbackID: item.id))
+    revised.formerReading = revised.formerReading.map(withUnmappedFields)
+    return revised
+  }
+
+  private func item(_ element: JSON, fallbackID: String?, _ corrections: inout Corrections) throws(FetchError) -> Item {
+    let link = try text("url", url, of: element)
+    let address = absolute(link, &corrections)
+    let id = try text("id", self.id, of: element) ?? address ?? link ?? fallbackID ?? Digest(of: element).hex
+    do {
+      return Item(
+        kind: kind,
+        id: id,
+        title: try text("title", title, of: element, isProse: true),
+        url: address,
+        summary: try text("summary", summary, of: element, isProse: true),
+        author: try text("author", author, of: element),
+        image: absolute(try text("image", image, of: element), &corrections),
+        publishedAt: Instant(try value("publishedAt", publishedAt, of: element).content, &corrections),
+        tags: try value("tags", tags, of: element).tags,
+        data: try (data == nil ? element : value("data", data, of: element)).asData,
+        raw: element)
+    } catch {
+      throw error.of(item: id)
+    }
   }
 
   private func value(_ field: String, _ expression: Expression?, of element: JSON) throws(FetchError) -> JSON {
@@ -82,9 +109,13 @@ package struct ItemMapping {
     }
   }
 
-  /// A list or mapping counts as JSON text where the user asked for it or it is the id, and else as unknown.
-  private func text(_ field: String, _ expression: Expression?, of element: JSON) throws(FetchError) -> String? {
-    switch try value(field, expression, of: element).content {
+  /// A list or mapping becomes JSON text if it is the id or an expression gave it, and nil otherwise.
+  /// - Parameter isProse: whether the text of an XML element includes that of its children, as in `a <b>good</b> day`.
+  private func text(_ field: String, _ expression: Expression?, of element: JSON, isProse: Bool = false)
+    throws(FetchError) -> String?
+  {
+    let found = try value(field, expression, of: element)
+    return switch (isProse ? found.object?[XMLConverter.fullTextKey] : nil) ?? found.content {
     case .null: nil
     case .string(let text): text.isEmpty ? nil : text
     case .number(let number): number.description
@@ -92,26 +123,40 @@ package struct ItemMapping {
     }
   }
 
-  private func absolute(_ link: String) -> String? {
-    guard link.utf8.contains(where: { $0 > 0x20 }) else { return nil }
+  private func absolute(_ link: String?, _ corrections: inout Corrections) -> String? {
+    guard let link, link.utf8.contains(where: { $0 > 0x20 }) else { return nil }
+    let kind = LinkKind(link)
+    if kind == .textWithColon, corrections.apply() { return nil }
     if let base { return base.resolving(link) }
-    return WebAddress.isAbsolute(link) ? link : nil
+    return kind == .relative ? nil : link
+  }
+}
+
+private enum LinkKind {
+  /// It has a scheme, with a host or, as `mailto:` addresses, without one.
+  case absolute
+  case relative
+  /// It only looks as if it had a scheme, like `12:30`, `Note: none`, `C:\a.png` or `example.com:8080`.
+  case textWithColon
+
+  init(_ link: String) {
+    self = TextCursor.reading(link) { cursor in
+      let scheme = cursor.take { $0.isASCIILetter || $0.isASCIIDigit || "+-.".utf8.contains($0) }
+      guard !scheme.isEmpty, cursor.take(":") else { return .relative }
+      guard scheme[0].isASCIILetter else { return .textWithColon }
+      if cursor.isAt(word: "//") { return .absolute }
+      let isHost = scheme.contains(UInt8(ascii: ".")) || scheme.elementsEqual("localhost".utf8)
+      let isText = scheme.count == 1 || cursor.byte <= 0x20 || (isHost && cursor.byte.isASCIIDigit)
+      return isText ? .textWithColon : .absolute
+    }
   }
 }
 
 extension JSON {
-  /// The text of an XML element that has attributes too; any other value as it is.
+  /// The text of an XML element that has attributes too. Any other value is returned as it is.
   fileprivate var content: JSON { object?["#text"] ?? self }
 
   fileprivate var tags: [String] { isNull ? [] : (array ?? [self]).compactMap(\.content.filledText) }
 
   fileprivate var asData: JSONObject { object ?? ["value": self] }
-}
-
-extension WebAddress {
-  /// Whether the link has a scheme, with or without a host, as `mailto:` has none.
-  fileprivate static func isAbsolute(_ link: String) -> Bool {
-    let scheme = link.utf8.prefix { $0.isASCIILetter || $0.isASCIIDigit || "+-.".utf8.contains($0) }
-    return !scheme.isEmpty && link.utf8[scheme.endIndex...].first == UInt8(ascii: ":")
-  }
 }

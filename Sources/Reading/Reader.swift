@@ -6,80 +6,121 @@ import PluginKit
 package struct Reader {
   /// The items of one body, as the source wrote them.
   package struct Selection {
-    package let elements: [JSON]
+    package fileprivate(set) var elements: [JSON] = []
     /// Lines of the body that could not be read.
     package let faults: [FetchError]
-    let isWholeBody: Bool
+    fileprivate let warnings: [String]
+    /// By its index, the id of each element that is a whole body, in case it has no id of its own.
+    fileprivate var fallbackIDs: [Int: String] = [:]
+    fileprivate var formerReading: ((JSON) -> JSON)?
 
     /// How many items the source sent, good or bad.
     package var count: Int { elements.count + faults.count }
   }
 
   package var mapping: ItemMapping
-  private let format: Format?
+  package let settings: ReadingSettings
   private let items: Expression?
   private let feed: String
-  private let maxDepth: Int
-  /// An item can be two bytes in a body and takes a kilobyte as a record, so the body's size is no bound.
-  private let maxItems: Int
 
   package init(_ options: ReadingOptions, in context: PollContext) {
     mapping = ItemMapping(options.item, in: context)
-    (format, items, feed, maxDepth) = (options.format, options.items, context.feed, context.limits.depth)
-    maxItems = max(1 << 20, context.limits.bodySize / 32)
+    settings = ReadingSettings(options, limits: context.limits)
+    items = options.items
+    feed = context.feed
   }
 
-  /// All steps at once, for a source of one body. `name` is a path or a URL.
+  /// Does all steps at once, for a source of one body. `name` is a path or a URL.
   package func page(of bytes: [UInt8], contentType: String? = nil, name: String? = nil) throws(FetchError) -> Page {
     page(of: try select(from: document(bytes, contentType: contentType, name: name)))
   }
 
   package func document(_ bytes: [UInt8], contentType: String?, name: String?) throws(FetchError) -> Document {
     do {
-      return try Document(bytes, format: format, contentType: contentType, name: name, maxDepth: maxDepth)
+      return try Document(bytes, contentType: contentType, name: name, settings: settings)
     } catch {
       throw FetchError(error)
     }
   }
 
+  /// Applies `items` to a body, or to each member of an archive.
+  /// - Parameter isFirstPage: on a first page it is an error if `items` finds nothing. On a later one the list has ended.
   package func select(from document: Document, isFirstPage: Bool = true) throws(FetchError) -> Selection {
-    try select(from: document.value, faults: document.faults.map(FetchError.init), isFirstPage: isFirstPage)
+    var selection = Selection(faults: document.faults.map(FetchError.init), warnings: document.warnings)
+    for part in document.parts {
+      let (elements, isWholeBody) = try elements(of: part, isFirstPage: isFirstPage)
+      if isWholeBody {
+        let mayHaveSiblings = settings.member?.contains(where: "*?[".contains) == true || document.parts.count > 1
+        selection.fallbackIDs[selection.elements.count] = mayHaveSiblings ? part.path : feed
+      }
+      if selection.elements.isEmpty { selection.elements = elements } else { selection.elements += elements }
+      selection.formerReading = part.variants.formerReading ?? selection.formerReading
+      guard selection.elements.count <= settings.maxItems else { throw FetchError(settings.tooManyItems) }
+    }
+    return selection
   }
 
-  /// Applies `items` to a body.
-  package func select(from body: JSON, faults: [FetchError] = [], isFirstPage: Bool = true) throws(FetchError)
-    -> Selection
-  {
+  /// - Parameter namesWholeBody: whether a body that is one item without an id is known by the feed's name.
+  ///   The lines of a stream are not, since each is another item.
+  package func page(of selection: Selection, namesWholeBody: Bool = true) -> Page {
+    var page = Page(errors: selection.faults)
+    page.warnings = selection.warnings
+    page.items.reserveCapacity(selection.elements.count)
+    for (index, element) in selection.elements.enumerated() {
+      do {
+        let fallbackID = namesWholeBody ? selection.fallbackIDs[index] : nil
+        page.items.append(try mapping.item(element, fallbackID: fallbackID, former: selection.formerReading?(element)))
+      } catch {
+        page.errors.append(error)
+      }
+    }
+    return page
+  }
+
+  private func elements(of part: Document.Part, isFirstPage: Bool) throws(FetchError) -> ([JSON], isWholeBody: Bool) {
+    do {
+      return try elements(in: part.value, isFirstPage: isFirstPage)
+    } catch {
+      if let filledIn = part.variants.withAbsentLists?(part.value),
+        (try? elements(in: filledIn, isFirstPage: true))?.0.isEmpty == true
+      {
+        return ([], false)
+      }
+      throw part.path.map(error.placed) ?? error
+    }
+  }
+
+  private func elements(in body: JSON, isFirstPage: Bool) throws(FetchError) -> ([JSON], isWholeBody: Bool) {
     let results: [JSON]
     do {
       results = try items?.all(body, in: mapping.scope) ?? [body]
     } catch {
       throw FetchError(.decoding, "items: \(error); the body is \(body.excerpt)")
     }
-    let count = results.count == 1 ? results[0].array?.count ?? 1 : results.count
-    guard count <= maxItems else {
-      throw FetchError(.limit, "the body has \(count) items; the most is \(maxItems), or limits.bodySize / 32")
-    }
-    guard results.count == 1, let lone = results.first else {
-      return Selection(elements: results, faults: faults, isWholeBody: false)
-    }
-    if lone.isNull && isFirstPage {
+    guard results.count == 1, let result = results.first else { return (results, false) }
+    if let elements = result.array { return (elements, false) }
+    if result.isNull {
+      guard isFirstPage else { return ([], false) }
       let cause = items.map { "items: '\($0.source)' found nothing in \(body.excerpt)" }
       throw FetchError(.decoding, cause ?? "the body is null")
     }
-    if let elements = lone.isNull ? [] : lone.array {
-      return Selection(elements: elements, faults: faults, isWholeBody: false)
-    }
-    return Selection(elements: results, faults: faults, isWholeBody: items == nil || lone == body)
-  }
-
-  package func page(of selection: Selection) -> Page {
-    var page = mapping.page(of: selection.elements, fallbackID: selection.isWholeBody ? feed : nil)
-    page.errors = selection.faults + page.errors
-    return page
+    let isWholeBody = items == nil || result == body
+    // Lua and PHP do not tell an empty list from an empty mapping, so services written in them send `{}` for one.
+    return (!isWholeBody && result.object?.isEmpty == true ? [] : results, isWholeBody)
   }
 }
 
 extension FetchError {
-  package init(_ error: FormatError) { self.init(error.isLimit ? .limit : .decoding, error.description) }
+  /// The same error, with the file or line that it is about in front. It keeps the id of its item.
+  package func placed(at place: String) -> FetchError {
+    var error = self
+    error.message = "\(place): \(message)"
+    return error
+  }
+
+  /// The message may quote names from the body, which can be of any length.
+  package init(_ error: FormatError) {
+    let message = error.description
+    self.init(error.isLimit ? .limit : .decoding, message.utf8.count > 1000 ? message.shortened(to: 1000) : message)
+  }
 }

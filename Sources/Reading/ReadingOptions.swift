@@ -3,12 +3,17 @@ import Formats
 import PluginKit
 
 /// The options that turn a body into items, shared by `http`, `file` and `exec`.
+///
+/// A feed's fingerprint depends on the order of its options, so add new ones after the old.
 package struct ReadingOptions: PluginOptions {
   @Option("How the body is written. By default it is found from the type, the name and the content.")
   package var format: Format?
   @Option("An expression over the body. Each result is an item; a lone list is its elements. By default, the body.")
   package var items: Expression?
   @OptionGroup package var item: ItemOptions
+  @Option(Charset.help) var charset: Charset?
+  @Option("A glob for the files to read from a zip or tar. An archive of one file needs none.") var member: String?
+  var formatOptions = FormatOptions()
 
   package init() {}
 
@@ -43,4 +48,18 @@ package struct FieldOptions: PluginOptions {
   }
 }
 
-extension Format: OptionChoice {}
+/// The option `charset`: the name of a character set that the system can convert.
+package struct Charset: OptionValue {
+  package static let help = "The character set, such as `windows-1251`. It decides over all but a BOM."
+  package static var optionType: OptionType { String.optionType }
+
+  package let name: String
+
+  package static func read(_ input: OptionInput) throws(OptionError) -> Charset? {
+    guard let name = try String.read(input) else { return nil }
+    guard CharacterSets.isKnown(name) else {
+      throw OptionError("\(name.quoted) is not a known character set; `iconv --list` shows their names")
+    }
+    return Charset(name: name)
+  }
+}

@@ -1,6 +1,7 @@
 import Formats
 import JSONValue
 import Platform
+import Reading
 import TestSupport
 import Testing
 
@@ -19,6 +20,8 @@ import Testing
   }
 }
 
+private let quoteAdvice = "if quotes are ordinary text in this file, set csv.quote: none"
+
 @Test func oddTablesLoseNothing() {
   let tables = [
     ("name\nAnn\nLee, Bo\nCy", #"[{"name":"Ann"},{"name":"Lee, Bo"},{"name":"Cy"}]"#),
@@ -28,7 +31,8 @@ import Testing
     ("a,b\n\"x\r\n\"\"y\"\"\",5\" nail", #"[{"a":"x\n\"y\"","b":"5\" nail"}]"#),
     ("a,b\n\"Up\" again,2", #"[{"a":"\"Up\" again","b":"2"}]"#),
     ("Saved:,today,,\na,b,c,d\n1,2,3,4", #"[{"a":"1","b":"2","c":"3","d":"4"}]"#),
-    ("a,b", "[]"), ("", "[]"), ("a,b\n1,\"cut", "error: bad CSV: the quote opened at line 2 is never closed"),
+    ("a,b", "[]"), ("", "[]"),
+    ("a,b\n1,\"cut", "error: bad CSV: the quote opened at line 2 is never closed; " + quoteAdvice),
   ]
   for (text, value) in tables { #expect(read(text.bytes, as: .csv) == value) }
 }
@@ -36,7 +40,8 @@ import Testing
 @Test func aRowWithTooManyCellsCostsThatRow() throws {
   let document = try Document("a,b\n\"1\n\",2\n3,4,5\n6,7".bytes, format: .csv)
   #expect(document.value.array?.count == 2)
-  #expect(document.faults.map(\.description) == ["bad CSV: line 4 has 3 cells, but the header has 2"])
+  let fault = "bad CSV: line 4 has 3 cells, but the header has 2; if the line is right, set csv.header or csv.separator"
+  #expect(document.faults.map(\.description) == [fault])
 }
 
 @Test func aWideHeaderOverShortRowsIsRefused() {
@@ -64,24 +69,4 @@ import Testing
     let text = ([["a", "b", "c"]] + rows).map(CSV.line).joined(separator: "\n")
     #expect(try Document(text.bytes, format: .csv).value.array?.map { $0.object?.values ?? [] } == rows, "\(text)")
   }
-}
-
-@Test func aListReadsTheSameHoweverItWasSaved() throws {
-  let saved: [Bytes] = [
-    "Málaga\nLondon,GB\n#swift".bytes, "\u{FEFF}Málaga\r\n\r\nLondon,GB\r\n#swift\r\n".utf16LittleEndian,
-    "sep=,\r\nM\u{E1}laga,,\r\n,,\r\n\"London,GB\",,\r\n#swift,,\r\n".rawBytes,
-    "# Places\n Málaga\u{A0}\nLondon,GB\nMálaga\n#http://127.0.0.1/old\n#swift\n".bytes,
-  ]
-  for bytes in saved { #expect(try ListFile.values(bytes) == ["Málaga", "London,GB", "#swift"]) }
-  #expect(try ListFile.values("My feeds\nURL\nhttp://127.0.0.1/a\n".bytes) == ["http://127.0.0.1/a"])
-}
-
-@Test func opmlGivesTheFeedsOfEveryFolder() throws {
-  let opml = """
-    <opml><body><outline text="Folder"><outline text="R&D" xmlUrl="/1?a=1&b=2&amp;c=3"/></outline>
-    <outline text="2" title="Two" xmlurl="/2"/><outline xmlUrl="/2"/></body></opml>
-    """
-  #expect(
-    try ListFile.values(opml.bytes) == [["url": "/1?a=1&b=2&c=3", "title": "R&D"], ["url": "/2", "title": "Two"]])
-  #expect(throws: FormatError("this is XML with the root <rss>, not OPML")) { try ListFile.values("<rss/>".bytes) }
 }

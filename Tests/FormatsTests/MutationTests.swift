@@ -1,6 +1,7 @@
 import Formats
 import JSONValue
 import Platform
+import Reading
 import TestSupport
 import Testing
 
@@ -11,6 +12,8 @@ private let samples: [Bytes] = [
   "sep=;\r\nTitle;;\r\nid;name;\r\n1;\"a \"\"b\"\"\r\nc\";\r\n".bytes, "\u{FEFF}id\tname\n1\té\n".utf16LittleEndian,
   "{\"a\":[1,2.5e3,\"\\u00e9\"]}\n{\"b\":null}\n".bytes,
   "<!doctype html><title>A</title><link type='application/rss+xml' href=/a><img src=b>".bytes,
+  "- &a {id: 1, t: \"\\ud83d\\ude00\"}\n\t\n- <<: *a\n  b: |\n    x\n".bytes, gzipped("id,name\n1,a\n".bytes),
+  zipped(["a.csv": "id,name\n1,a\n".bytes]), tarred(["a.json": "[1]".bytes]),
 ]
 
 @Test(arguments: samples.indices)

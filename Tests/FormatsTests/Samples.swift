@@ -1,6 +1,9 @@
+import Expressions
 import Formats
 import JSONValue
 import Platform
+import PluginKit
+import Reading
 
 extension String {
   var bytes: Bytes { Bytes(utf8) }
@@ -18,5 +21,35 @@ func read(_ bytes: Bytes, as format: Format? = nil, type: String? = nil, name: S
     return try Document(bytes, format: format, contentType: type, name: name).value.description
   } catch {
     return "\(error.isLimit ? "limit" : "error"): \(error)"
+  }
+}
+
+/// The page that a plugin with these reading options makes of a body.
+func page(_ bytes: Bytes, _ options: JSON = [:], type: String? = nil, name: String? = nil, bodySize: Int = 32 << 20)
+  throws -> Page
+{
+  let scheduler = VirtualScheduler()
+  var context = PollContext(
+    http: HTTPClient { _, _ in AnyCancellable {} }, scheduler: scheduler, feed: "feed", now: scheduler.now)
+  context.limits.bodySize = bodySize
+  return try Reader(readingOptions(options), in: context).page(of: bytes, contentType: type, name: name)
+}
+
+func readingOptions(_ values: JSON) throws -> ReadingOptions {
+  func setting(_ value: JSON, isExpression: Bool) throws -> Setting {
+    if isExpression, let source = value.string { return .expression(try Expression(source)) }
+    guard let members = value.object else { return .value(value) }
+    return .mapping(
+      try members.map { ($0, try setting($1, isExpression: isExpression || $0 == "items" || $0 == "fields")) })
+  }
+  return try ReadingOptions.decode(OptionInput(setting(values, isExpression: false), scope: Scope(now: 0)))
+}
+
+/// The `data` of each item, or the message of the error.
+func rows(_ bytes: Bytes, _ options: JSON = [:], type: String? = nil, name: String? = nil) -> JSON {
+  do {
+    return .array(try page(bytes, options, type: type, name: name).items.map { .object($0.data) })
+  } catch {
+    return .string("\(error)")
   }
 }

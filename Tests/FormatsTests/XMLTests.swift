@@ -1,10 +1,14 @@
 import Formats
+import JSONValue
+import Reading
 import TestSupport
 import Testing
 
 @Test func anElementIsItsTextOrAMapping() {
   let xml = #"<r xmlns:n="u" k="1"> x <a>1</a><n:b/><a n:k="2"> 2 </a><a><![CDATA[<&>]]></a></r>"#
-  #expect(read(xml.bytes) == ##"{"r":{"@k":"1","a":["1",{"@n:k":"2","#text":"2"},"<&>"],"n:b":"","#text":"x"}}"##)
+  #expect(
+    read(xml.bytes)
+      == ##"{"r":{"@k":"1","a":["1",{"@n:k":"2","#text":"2"},"<&>"],"n:b":"","#text":"x","#fullText":"x 1 2 <&>"}}"##)
 }
 
 @Test func sloppyTextIsRepairedAndSoundTextIsKept() {
@@ -38,7 +42,8 @@ import Testing
     <!DOCTYPE r SYSTEM "\(dtd)" [<!-- it's ] --><!ENTITY out SYSTEM "\(text)"><!ENTITY % p SYSTEM "\(dtd)">%p;
     <!ENTITY co 'Acme "A"'><!ENTITY both "<b>&co;</b>">]><r a="&co;">&out;&far;&both;</r>
     """
-  #expect(read(xml.bytes) == ##"{"r":{"@a":"Acme \"A\"","b":"Acme \"A\"","#text":"&far;"}}"##)
+  #expect(
+    read(xml.bytes) == ##"{"r":{"@a":"Acme \"A\"","b":"Acme \"A\"","#text":"&far;","#fullText":"&far;Acme \"A\""}}"##)
   withExtendedLifetime(folder) {}
 }
 
@@ -51,4 +56,29 @@ import Testing
   ]
   for xml in documents { #expect(read(xml.bytes).hasPrefix("limit: "), "\(xml.prefix(40))") }
   #expect(read(("<r>" * 256 + "</r>" * 256).bytes).hasPrefix(#"{"r":{"r":"#))
+}
+
+@Test func mixedContentIsReadInOrderAndKeepsItsFormerID() throws {
+  let xml = "<r><i><title>A <b>good</b> day</title></i><i><title>Plain</title></i></r>"
+  let items = try page(xml.bytes, ["items": ".r.i"]).items
+  #expect(items.map(\.title) == ["A good day", "Plain"])
+  let former = try page(##"[{"title":{"b":"good","#text":"A  day"}}]"##.bytes).items[0]
+  #expect(items[0].id == former.id && items[0].formerReading == former && items[1].formerReading == nil)
+}
+
+@Test func deepMixedContentDoesNotRepeatItsTextOnEveryLevel() {
+  #expect(read(("<a>x" * 200 + "y" * 10_000 + "</a>" * 200).bytes).count < 120_000)
+}
+
+@Test func namedListsAreListsWithOneElementOrNone() {
+  func found(_ xml: String, _ items: JSON) -> JSON {
+    rows(xml.bytes, ["xml": ["lists": ["i", "tag"]], "items": items])
+  }
+  for items: JSON in [".r.all.i", ".r.all.i[]"] {
+    #expect(found("<r><all><i><n:tag>a</n:tag><b>1</b></i></all></r>", items) == [["n:tag": ["a"], "b": "1"]])
+    for empty in ["<r><all/></r>", "<r><all count='0'/></r>"] { #expect(found(empty, items) == []) }
+    for other in ["<error/>", "<r><error/></r>", "<r><all>Busy</all></r>"] {
+      #expect(found(other, items).string?.hasPrefix("items: ") == true, "\(other)")
+    }
+  }
 }

@@ -137,3 +137,62 @@ private final class Host: Subscriber {
   #expect(host.items.map(\.id) == ["1"])
   withExtendedLifetime(folder) {}
 }
+
+/// Polls a file that held three rows at the last poll. `write` runs before this poll, and `finish` ten seconds into it.
+private func pollFile(write: (_ path: String) throws -> Void, finish: () throws -> Void = {}) throws -> Host {
+  let host = Host()
+  let folder = try TemporaryFolder()
+  let path = try folder.write("stock.csv", "id,title\n1,Tea\n2,Rye\n3,Oats\n")
+  let plugin = FileSource(options: try host.options(["path": .string(path)]))
+  host.poll(plugin)
+  host.context.cursor = try #require(host.pages.removeLast().cursor)
+  host.completions = []
+  try write(path)
+  host.poll(plugin)
+  host.scheduler.advance(by: .seconds(10))
+  try finish()
+  host.scheduler.advance(by: .seconds(30))
+  withExtendedLifetime(folder) {}
+  return host
+}
+
+@Test(arguments: ["", "id,title\n1,Tea\n"])
+func aFileThatIsBeingRewrittenIsReadWhenItsWriterIsDone(start: String) throws {
+  var writer: Int32 = -1
+  let host = try pollFile { path in
+    writer = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC)
+    try Files.write(Bytes(start.utf8), to: writer, named: path)
+  } finish: {
+    try Files.write(Bytes("id,title\n1,Tea\n3,Oats\n".utf8.dropFirst(start.count)), to: writer, named: "the file")
+    close(writer)
+  }
+  #expect(host.items.map(\.id) == ["1", "3"])
+}
+
+@Test func aFileThatStaysEmptyAndOpenFailsThePoll() throws {
+  var writer: Int32 = -1
+  defer { close(writer) }
+  let host = try pollFile { writer = open($0, O_WRONLY | O_TRUNC | O_CLOEXEC) }
+  let kinds: [FetchError.Kind?] = host.completions.map { if case .failure(let error) = $0 { error.kind } else { nil } }
+  #expect(host.pages.isEmpty && kinds == [.timeout])
+}
+
+@Test func aLogThatItsWriterKeepsOpenIsReadWithoutWaitingForIt() throws {
+  var writer: Int32 = -1
+  defer { close(writer) }
+  let host = try pollFile { path in
+    writer = open(path, O_WRONLY | O_APPEND | O_CLOEXEC)
+    try Files.write(Bytes("4,Figs\n".utf8), to: writer, named: path)
+  } finish: {
+    try Files.write(Bytes("5,Late\n".utf8), to: writer, named: "the file")
+  }
+  #expect(host.items.map(\.id) == ["1", "2", "3", "4"])
+}
+
+@Test func anUnreadableItemOfAFileKeepsItsID() throws {
+  let folder = try TemporaryFolder()
+  let path = try folder.write("stock.json", #"[{"id":7,"price":"none"}]"#)
+  let options: JSON = ["path": .string(path), "fields": ["title": ".price | tonumber"]]
+  #expect(try PluginTester(FileSource.self, options: options).poll([]).pages.flatMap(\.errors).map(\.itemID) == ["7"])
+  withExtendedLifetime(folder) {}
+}

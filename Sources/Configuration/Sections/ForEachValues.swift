@@ -29,10 +29,16 @@ extension Checker {
   private func values(inFile path: String, namedAt position: Position?) -> [FeedDefinition.Each]? {
     watch(path)
     do {
-      let values = try ListFile.values(Files.read(path, limit: SourceFile.sizeLimit))
-      values.forEach(keepSecrets(ofURLsIn:))
-      if values.isEmpty { notices.append("\(path) holds no values") }
-      return values.map(FeedDefinition.Each.init)
+      let list = try ListFile(Files.read(path, limit: SourceFile.sizeLimit), name: path)
+      list.values.forEach(keepSecrets(ofURLsIn:))
+      notices += list.warnings.map { "\(path): \($0)" }
+      if list.values.isEmpty { notices.append("\(path) holds no values") }
+      var seen: [ByteKey: JSON] = [:]
+      return try list.values.map(FeedDefinition.Each.init).filter { each in
+        guard let first = seen.updateValue(each.value, forKey: ByteKey(each.key)) else { return true }
+        guard first != each.value else { return false }
+        throw FormatError("two values are known as \(each.key.quoted); give each its own id")
+      }
     } catch {
       report(error is SystemError ? "\(error)" : "\(path): \(error)", at: position)
       return nil

@@ -4,14 +4,14 @@ import Platform
 
 /// A parsed XML document, in flat arrays that libxml2's strict SAX parser fills.
 final class XMLTree {
-  /// An element. Elements stand in the document's order, so its descendants follow it.
+  /// An element. Elements are stored in the document's order, so the descendants of one follow it directly.
   struct Node {
     let name: Int
     let attributes: Range<Int>
     /// Where its text, with that of its descendants, starts and ends in `text`.
     let textStart: Int
     var textEnd = 0
-    /// The place after its last descendant.
+    /// The index after its last descendant.
     var end = 0
   }
 
@@ -28,9 +28,9 @@ final class XMLTree {
   private let maxDepth: Int
   private var parser: xmlParserCtxtPtr?
   private var open: [(node: Int, prefixes: Int)] = []
-  /// libxml2 keeps one copy of each name, so the addresses tell names apart.
+  /// libxml2 keeps one copy of each name, so two names are equal exactly if their addresses are.
   private var namePlaces: [SIMD4<Int>: Int] = [:]
-  private var refusal: FormatError?
+  private var limitError: FormatError?
 
   /// Parses what `XMLRepair` wrote. With `ignoringRest`, anything may follow the root.
   init(_ xml: Bytes, maxDepth: Int, ignoringRest: Bool) throws(FormatError) {
@@ -49,7 +49,7 @@ final class XMLTree {
     let options = [XML_PARSE_NONET, XML_PARSE_NOENT, XML_PARSE_HUGE, XML_PARSE_IGNORE_ENC]
     xmlCtxtUseOptions(parser, Int32(options.reduce(0) { $0 | $1.rawValue }))
     _ = xml.withUnsafeBytes { xmlParseChunk(parser, $0.baseAddress?.assumingMemoryBound(to: CChar.self), count, 1) }
-    if let refusal { throw refusal }
+    if let limitError { throw limitError }
     let isWhole = !nodes.isEmpty && open.isEmpty
     guard isWhole, parser.pointee.wellFormed != 0 || ignoringRest else { throw failure(of: parser, in: xml) }
   }
@@ -67,7 +67,7 @@ final class XMLTree {
     guard let error = xmlCtxtGetLastError(parser)?.pointee, let message = error.message else {
       return FormatError("bad XML")
     }
-    return FormatError("bad XML at line \(error.line): \(String(cString: message).prefix { $0 != "\n" }.prefix(200))")
+    return FormatError("bad XML at line \(error.line): \(String(cString: message).prefix { $0 != "\n" })")
   }
 
   private static let isLibraryReady: Bool = {
@@ -114,13 +114,13 @@ final class XMLTree {
     let name = place(ofName: local, prefix, uri)
     nodes.append(Node(name: name, attributes: first..<attributes.count, textStart: text.count))
     if open.count > maxDepth {
-      refusal = .tooDeep(maxDepth)
+      limitError = .tooDeep(maxDepth)
     } else if names.count > Self.nameLimit {
-      refusal = FormatError("the XML has more than \(Self.nameLimit) different names", isLimit: true)
+      limitError = FormatError("the XML has more than \(Self.nameLimit) different names", isLimit: true)
     } else if open[open.count - 1].prefixes > Self.prefixLimit {
-      refusal = FormatError("the XML has more than \(Self.prefixLimit) namespaces at once", isLimit: true)
+      limitError = FormatError("the XML has more than \(Self.prefixLimit) namespaces at once", isLimit: true)
     }
-    if refusal != nil { xmlStopParser(parser) }
+    if limitError != nil { xmlStopParser(parser) }
   }
 
   private func end() {

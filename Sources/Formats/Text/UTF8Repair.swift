@@ -1,6 +1,6 @@
 import Platform
 
-/// Finds and mends what is not UTF-8 in text that should be.
+/// Finds and repairs invalid bytes in text that should be UTF-8.
 enum UTF8Repair {
   static func isValid(_ bytes: Bytes) -> Bool {
     TextCursor.reading(bytes) { cursor in
@@ -24,7 +24,8 @@ enum UTF8Repair {
   static func mended(_ bytes: Bytes) -> Bytes {
     guard !isValid(bytes) else { return bytes }
     return TextCursor.reading(bytes) { cursor in
-      var (utf8, copied) = (Bytes(), 0)
+      var utf8 = Bytes()
+      var copied = 0
       while let sequence = next(&cursor) {
         if sequence.isValid { continue }
         utf8 += bytes[copied..<sequence.start]
@@ -46,7 +47,8 @@ enum UTF8Repair {
     }
     cursor.take { $0 < 0x80 }
     guard !cursor.isAtEnd else { return nil }
-    let (start, lead) = (cursor.place, cursor.byte)
+    let start = cursor.place
+    let lead = cursor.byte
     cursor.place += 1
     guard lead >= 0xC2, lead <= 0xF4 else { return (start, false) }
     var low: UInt8 = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80
@@ -54,7 +56,8 @@ enum UTF8Repair {
     for _ in 0..<(lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3) {
       guard cursor.byte >= low, cursor.byte <= high else { return (start, false) }
       cursor.place += 1
-      (low, high) = (0x80, 0xBF)
+      low = 0x80
+      high = 0xBF
     }
     return (start, true)
   }

@@ -4,8 +4,8 @@ import Platform
 
 /// Turns text in any character set into UTF-8.
 package enum CharacterSets {
-  /// Valid UTF-8 without a BOM. A BOM decides, then the header, then the document's declaration; a claim that the bytes
-  /// belie is passed over.
+  /// Returns valid UTF-8 without a BOM. A BOM decides, then the header, then the document's declaration. A declared
+  /// set in which the bytes are not valid is passed over.
   package static func utf8(_ bytes: Bytes, contentType: String? = nil) -> Bytes {
     if let marked = byOpeningBytes(bytes) { return UTF8Repair.mended(marked) }
     let claims = [contentType.flatMap { MediaType($0).charset }, declaration(in: bytes)].compactMap { $0 }
@@ -19,23 +19,41 @@ package enum CharacterSets {
     return damaged ?? (UTF8Repair.isMostlyValid(bytes) ? UTF8Repair.mended(bytes) : windows1252(bytes))
   }
 
-  /// The same for JSON, which is UTF-8 unless something says otherwise. Then the bytes are neither read nor copied.
+  /// Reads the bytes in the set that the user has named, unless they start with a BOM. Invalid bytes become U+FFFD.
+  package static func utf8(_ bytes: Bytes, charset: String) -> Bytes {
+    byByteOrderMark(bytes).map(UTF8Repair.mended) ?? transcode(bytes[...], from: charset)?.utf8 ?? bytes
+  }
+
+  /// Whether the system's iconv knows a set of this name.
+  package static func isKnown(_ charset: String) -> Bool {
+    !charset.isEmpty && !charset.contains("/") && transcode([], from: charset) != nil
+  }
+
+  /// Converts JSON, which is UTF-8 unless a BOM or the header says otherwise. In that usual case the bytes are neither
+  /// checked nor copied, and the JSON parser replaces invalid ones.
   package static func utf8(ofJSON bytes: Bytes, contentType: String?) -> Bytes {
     if let marked = byOpeningBytes(bytes) { return marked }
     guard let claim = contentType.flatMap({ MediaType($0).charset }), claim != "utf-8" else { return bytes }
     return convert(bytes, claimed: claim)?.utf8 ?? bytes
   }
 
-  /// Reads a BOM, or the zeros that UTF-16 and UTF-32 have around ASCII.
-  private static func byOpeningBytes(_ bytes: Bytes) -> Bytes? {
+  private static func byByteOrderMark(_ bytes: Bytes) -> Bytes? {
     if bytes.starts(with: [0xEF, 0xBB, 0xBF]) { return Bytes(bytes[3...]) }
     for (mark, name) in marks where bytes.starts(with: mark) {
       return transcode(bytes[mark.count...], from: name)?.utf8
     }
+    return nil
+  }
+
+  /// Converts by a BOM, or by the zeros that UTF-16 and UTF-32 have around ASCII. Returns nil if there is neither.
+  private static func byOpeningBytes(_ bytes: Bytes) -> Bytes? {
+    if let marked = byByteOrderMark(bytes) { return marked }
     let head = bytes.prefix(256)
     guard head.count >= 4, head.contains(0) else { return nil }
     let zeros = (0..<4).map { offset in stride(from: offset, to: head.count, by: 4).count { head[$0] == 0 } }
-    let (even, odd, quarter) = (zeros[0] + zeros[2], zeros[1] + zeros[3], head.count / 4)
+    let even = zeros[0] + zeros[2]
+    let odd = zeros[1] + zeros[3]
+    let quarter = head.count / 4
     if zeros[0] == 0, zeros[2] >= quarter, zeros[3] >= quarter { return transcode(bytes[...], from: "UTF-32LE")?.utf8 }
     if zeros[3] == 0, zeros[0] >= quarter, zeros[1] >= quarter { return transcode(bytes[...], from: "UTF-32BE")?.utf8 }
     guard max(even, odd) * 2 > quarter, min(even, odd) * 8 < max(even, odd), max(even, odd) > 1 else { return nil }
@@ -55,7 +73,7 @@ package enum CharacterSets {
     }
   }
 
-  /// Nil if the set is unknown, or cannot be what the bytes are in.
+  /// Returns nil if the set is unknown, or if the bytes cannot be in it.
   private static func convert(_ bytes: Bytes, claimed claim: String) -> (utf8: Bytes, isClean: Bool)? {
     let name = claim.filter { $0.isLetter || $0.isNumber }
     if name == "utf8" { return UTF8Repair.isValid(bytes) ? (bytes, true) : nil }
@@ -64,7 +82,7 @@ package enum CharacterSets {
       guard bytes.contains(0) || (bytes.first != UInt8(ascii: "<") && !UTF8Repair.isValid(bytes)) else { return nil }
       return transcode(bytes[...], from: claim)
     }
-    // Text in a set of single bytes is next to never valid UTF-8 by chance.
+    // Text in a set of single bytes is almost never valid UTF-8 by chance.
     let isSingleByte = ["iso8859", "windows125", "cp125", "latin", "koi8", "usascii", "ascii"].contains(
       where: name.hasPrefix)
     if isSingleByte, UTF8Repair.isValid(bytes) { return (bytes, true) }
@@ -86,15 +104,17 @@ package enum CharacterSets {
     guard let converter = iconv_open("UTF-8", name), Int(bitPattern: converter) != -1 else { return nil }
     defer { iconv_close(converter) }
     let unit = name.uppercased().hasPrefix("UTF-16") ? 2 : name.uppercased().hasPrefix("UTF-32") ? 4 : 1
-    var (utf8, isClean) = (Bytes(), true)
+    var utf8 = Bytes()
+    var isClean = true
     withUnsafeTemporaryAllocation(of: CChar.self, capacity: 1 << 16) { chunk in
       bytes.withUnsafeBytes { raw in
         var source = UnsafeMutablePointer(mutating: raw.baseAddress?.assumingMemoryBound(to: CChar.self))
         var left = raw.count
         while true {
-          var (target, room) = (chunk.baseAddress, chunk.count)
+          var target = chunk.baseAddress
+          var room = chunk.count
           let isLast = left == 0
-          // A last call without input gives up a letter that was kept back in case an accent followed.
+          // iconv may hold back a letter in case an accent follows. A last call without input releases it.
           if isLast { source = nil }
           let isStuck = iconv(converter, &source, &left, &target, &room) == -1 && errno != E2BIG
           utf8 += UnsafeRawBufferPointer(start: chunk.baseAddress, count: chunk.count - room)
@@ -115,7 +135,7 @@ package enum CharacterSets {
     ([0xFE, 0xFF], "UTF-16BE"),
   ]
 
-  /// What browsers take these names to mean, and so what servers send under them.
+  /// Browsers read these names as a larger set, so servers send text of that set under them.
   private static let supersets = [
     "gb2312": "GB18030", "gbk": "GB18030", "xgbk": "GB18030", "shiftjis": "CP932", "sjis": "CP932", "xsjis": "CP932",
     "euckr": "CP949", "ksc56011987": "CP949", "big5": "BIG5-HKSCS", "iso88599": "CP1254", "tis620": "CP874",

@@ -56,7 +56,8 @@ struct XMLRepair {
   }
 
   private mutating func markup(_ cursor: inout TextCursor) throws(FormatError) {
-    let (start, next) = (cursor.place, cursor.peek(1))
+    let start = cursor.place
+    let next = cursor.peek(1)
     if next.startsXMLName || (next == UInt8(ascii: "/") && cursor.peek(2).startsXMLName) {
       return balancer == nil ? try tag(&cursor) : try looseTag(&cursor)
     } else if cursor.take(word: "<![CDATA[") {
@@ -77,7 +78,7 @@ struct XMLRepair {
       cursor.place += 1
       output += "&lt;".utf8
     }
-    // What is left out keeps its line ends, so that an error names the right line.
+    // Keep the line ends of what is left out, so that an error names the right line.
     output += cursor.passed(since: start).lazy.filter { $0 == 0x0A }
   }
 
@@ -198,7 +199,7 @@ struct XMLRepair {
     }
   }
 
-  /// Notes the entities that the document spells out. One that lives elsewhere reads as nothing.
+  /// Collects the entities whose text is in the document. An external entity reads as empty text.
   private mutating func doctype(_ cursor: inout TextCursor) {
     var isInSubset = false
     while !cursor.isAtEnd {

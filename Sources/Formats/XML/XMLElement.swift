@@ -1,17 +1,18 @@
-import JSONValue
 import Platform
 
 /// The name of an element or attribute.
 package final class XMLName: Sendable {
   package let local: String
   package let prefix: String?
-  /// Nil also where the document forgot to declare the prefix.
+  /// Nil if it has no namespace, or if the document does not declare the prefix.
   package let namespace: String?
   /// As it was written: `dc:creator`.
   package let qualified: String
 
   init(local: String, prefix: String?, namespace: String?) {
-    (self.local, self.prefix, self.namespace) = (local, prefix, namespace)
+    self.local = local
+    self.prefix = prefix
+    self.namespace = namespace
     qualified = prefix.map { "\($0):\(local)" } ?? local
   }
 }
@@ -23,7 +24,7 @@ package struct XMLElement {
   private let tree: XMLTree
   private let place: Int
 
-  /// The root of a document in UTF-8. Bare `&`, HTML's entities and control characters are put right first.
+  /// The root of a document in UTF-8. Bare `&`, HTML's entities and control characters are repaired first.
   ///
   /// With `forgiving`, a document that fails is tried again with its tags balanced, and text may follow the root.
   package init(parsing utf8: Bytes, maxDepth: Int, forgiving: Bool = false) throws(FormatError) {
@@ -38,7 +39,10 @@ package struct XMLElement {
     }
   }
 
-  private init(_ tree: XMLTree, _ place: Int) { (self.tree, self.place) = (tree, place) }
+  private init(_ tree: XMLTree, _ place: Int) {
+    self.tree = tree
+    self.place = place
+  }
 
   private var node: XMLTree.Node { tree.nodes[place] }
 
@@ -48,7 +52,8 @@ package struct XMLElement {
   package var descendants: [XMLElement] { (place + 1..<node.end).map { XMLElement(tree, $0) } }
 
   package var children: [XMLElement] {
-    var (children, next) = ([XMLElement](), place + 1)
+    var children: [XMLElement] = []
+    var next = place + 1
     while next < node.end {
       children.append(XMLElement(tree, next))
       next = tree.nodes[next].end
@@ -68,37 +73,18 @@ package struct XMLElement {
     }
   }
 
-  /// What it holds, written out as HTML. With `escapingText` off, its own text is taken to be HTML already.
+  /// Its text with that of its descendants, with all white space.
+  package var untrimmedText: String { String(decoding: tree.text[node.textStart..<node.textEnd], as: UTF8.self) }
+
+  /// Its content, written out as HTML. With `escapingText` off, its own text is taken to be HTML already.
   package func innerHTML(escapingText: Bool = true) -> String {
     var html = Bytes()
     writeContent(to: &html, escapingText: escapingText)
     return html.withUnsafeBufferPointer { $0.withoutOuterSpace.text }
   }
 
-  /// `{ROOT'S NAME: …}`, as the `xml` format gives it.
-  var document: JSON { [name.qualified: value] }
-
-  /// Its text, or a mapping of its children (a list if repeated), `@attributes` and `#text`.
-  package var value: JSON {
-    guard hasChildren || !node.attributes.isEmpty else { return .string(text) }
-    var object = JSONObject(attributes.map { ("@" + $0.name.qualified, .string($0.value)) })
-    var (ownText, repeated) = (Bytes(), [Int: [JSON]]())
-    forEachPart {
-      ownText += $0
-    } child: { child in
-      guard let place = object.place(of: child.name.qualified) else {
-        object[child.name.qualified] = child.value
-        return
-      }
-      repeated[place, default: [object[valueAt: place]]].append(child.value)
-    }
-    for (place, values) in repeated { object[valueAt: place] = .array(values) }
-    let text = ownText.text.withoutOuterSpace
-    if !text.isEmpty { object["#text"] = .string(text) }
-    return .object(object)
-  }
-
-  private func forEachPart(text: (ArraySlice<UInt8>) -> Void, child: (XMLElement) -> Void) {
+  /// Visits its own text and its children in the document's order.
+  func forEachPart(text: (ArraySlice<UInt8>) -> Void, child: (XMLElement) -> Void) {
     var start = node.textStart
     for element in children {
       text(tree.text[start..<element.node.textStart])

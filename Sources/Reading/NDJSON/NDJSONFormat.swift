@@ -1,0 +1,99 @@
+import Formats
+import Platform
+import PluginKit
+
+extension Format {
+  package static let ndjson = Format(NDJSONFormat.self)
+}
+
+/// A JSON value on each line.
+enum NDJSONFormat: FormatKind {
+  static let name = "ndjson"
+  static let mediaSubtypes = ["ndjson", "x-ndjson", "jsonl", "x-jsonl", "jsonlines", "x-jsonlines", "json-seq"]
+  static let endings = ["ndjson", "jsonl"]
+
+  /// One line of NDJSON is also JSON, so only the label tells them apart. Servers often give it the type of JSON.
+  static func recognizes(_ body: Body) -> Recognition {
+    body.label == .ndjson || (body.formatOfName == .ndjson && body.formatOfType == .json) ? .yes : .no
+  }
+
+  /// A program that prints an item on each line prints nothing when it has none.
+  static func resembles(_ body: Body) -> Bool {
+    body.opening == .nothing && body.label == nil && body.contentType == nil
+  }
+
+  static func read(_ body: Body) throws(FormatError) -> BodyContent {
+    // `jq` without `-c` spreads each value over several lines.
+    if startsWithLoneBracket(body.uncheckedUTF8),
+      let values = try? JSON.values(in: body.uncheckedUTF8, maxDepth: body.maxDepth)
+    {
+      return .value(.array(values))
+    }
+    return .items(Lines(utf8: body.uncheckedUTF8, maxDepth: body.maxDepth))
+  }
+
+  /// Whether text that does not parse as JSON has a value on each line. This must not be true of one value that was
+  /// cut off, or that a server's warning follows.
+  static func hasValueOnEachLine(_ utf8: Bytes) -> Bool {
+    guard !startsWithLoneBracket(utf8) else { return false }
+    return TextCursor.reading(utf8) { cursor in
+      cursor.skipSpace()
+      var lines: [(hasBracket: Bool, isWhole: Bool)] = []
+      while lines.count < 20, let line = cursor.takeLine() {
+        if line.withoutOuterSpace.isEmpty { continue }
+        let hasBracket = line.first == UInt8(ascii: "{") || line.first == UInt8(ascii: "[")
+        lines.append((hasBracket, hasBracket && (try? JSON(parsing: line)) != nil))
+      }
+      guard lines.count(where: \.hasBracket) >= 2 else { return false }
+      return lines[0].isWhole || lines.count(where: \.isWhole) * 2 > lines.count
+    }
+  }
+
+  private static func startsWithLoneBracket(_ utf8: Bytes) -> Bool {
+    TextCursor.reading(utf8) { cursor in
+      cursor.skipSpace()
+      return (cursor.take("{") || cursor.take("[")) && cursor.takeLine()?.withoutOuterSpace.isEmpty != false
+    }
+  }
+
+  /// A bad line costs that line, unless no line is good.
+  private struct Lines: ItemReader {
+    let utf8: Bytes
+    let maxDepth: Int
+    var offset = 0
+    var lineNumber = 0
+    var hasGoodLine = false
+    var firstFault: FormatError?
+
+    mutating func next() throws(FormatError) -> Result<JSON, FormatError>? {
+      let text = utf8
+      let result = TextCursor.reading(text) { cursor in
+        cursor.place = offset
+        defer { offset = cursor.place }
+        return takeValue(&cursor)
+      }
+      switch result {
+      case .success?: hasGoodLine = true
+      case .failure(let fault)?: firstFault = firstFault ?? fault
+      case nil: if !hasGoodLine, let firstFault { throw firstFault }
+      }
+      return result
+    }
+
+    private mutating func takeValue(_ cursor: inout TextCursor) -> Result<JSON, FormatError>? {
+      while let line = cursor.takeLine() {
+        lineNumber += 1
+        // RFC 7464 puts a record separator before each value.
+        let content = UnsafeBufferPointer(rebasing: line.drop { $0 == 0x1E })
+        if content.withoutOuterSpace.isEmpty { continue }
+        do {
+          return .success(try JSON(parsing: content, maxDepth: maxDepth))
+        } catch {
+          let message = "bad JSON: \(error.reason) at line \(lineNumber), column \(error.column)"
+          return .failure(FormatError(message, isLimit: error.isTooDeep))
+        }
+      }
+      return nil
+    }
+  }
+}

@@ -5,6 +5,7 @@ import Platform
 /// What a command takes from the process, so that tests can give it their own.
 struct CommandEnvironment: Sendable {
   var plugins: [PluginType]
+  var sinks: [SinkType]
   var variables = Self.processVariables
   /// Takes a line for standard output.
   var print: @Sendable (String) -> Void = { line in
@@ -21,7 +22,7 @@ struct CommandEnvironment: Sendable {
   var usesColor: Bool { isOutputATerminal && (variables["NO_COLOR"] ?? "").isEmpty && variables["TERM"] != "dumb" }
 
   func loader(isReplay: Bool = false) -> ConfigurationLoader {
-    ConfigurationLoader(plugins: plugins, environment: variables, isReplay: isReplay)
+    ConfigurationLoader(plugins: plugins, sinks: sinks, environment: variables, isReplay: isReplay)
   }
 
   /// The configuration that `-c` names.

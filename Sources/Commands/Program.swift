@@ -1,6 +1,7 @@
 import Configuration
 import Glibc
 import Platform
+import StandardPlugins
 
 /// The `scheduler` program. A package with plugins of its own calls `main` with a longer list.
 public enum Program {
@@ -15,8 +16,8 @@ public enum Program {
     // A closed pipe or a file-size limit must be an error of the write, not the end of the process.
     signal(SIGPIPE, SIG_IGN)
     signal(SIGXFSZ, SIG_IGN)
-    let types = plugins.map { PluginType($0) }
-    exit(run(Array(CommandLine.arguments.dropFirst()), in: CommandEnvironment(plugins: types)))
+    let types = plugins.preferringOwnPlugins.map { PluginType($0) }
+    exit(run(Array(CommandLine.arguments.dropFirst()), in: CommandEnvironment(plugins: types, sinks: standardSinks)))
   }
 
   /// Returns the exit status.

@@ -5,12 +5,18 @@ import PluginKit
 /// Turns `plugins.yaml` into a checked configuration, or into all that is wrong with it. It reads only files.
 package struct ConfigurationLoader: Sendable {
   private let builtIn: [PluginType]
+  private let sinkTypes: [SinkType]
   private let environment: [String: String]
   private let isReplay: Bool
 
-  /// - Parameter isReplay: a secret that is not there becomes a stand-in, since saved replies need none.
-  package init(plugins: [PluginType], environment: [String: String], isReplay: Bool = false) {
-    (builtIn, self.environment, self.isReplay) = (plugins, environment, isReplay)
+  /// - Parameters:
+  ///   - sinks: the kinds of sink. A configuration without `sinks` gets one of the first kind.
+  ///   - isReplay: a secret that is not there becomes a stand-in, since saved replies need none.
+  package init(plugins: [PluginType], sinks: [SinkType] = [], environment: [String: String], isReplay: Bool = false) {
+    builtIn = plugins
+    sinkTypes = sinks
+    self.environment = environment
+    self.isReplay = isReplay
   }
 
   package func load(path: String) throws(Diagnostics) -> Configuration {
@@ -33,12 +39,18 @@ package struct ConfigurationLoader: Sendable {
     return try checker.finish(catalog.entries.map(\.type))
   }
 
-  /// The path of the first socket sink. Nothing else is checked, so a client needs none of the secrets.
+  /// The path of the first sink that serves clients. Nothing else is checked, so a client needs none of the secrets.
   package func socketPath(in path: String) throws(Diagnostics) -> String? {
     let checker = checker(for: path)
     let outline = checker.read(path).flatMap { Outline($0, checker) }
-    let sink = outline?.entries(TopKey.sinks).first { checker.sinkType(of: $0.value) == .socket }
-    if let socket = sink?.value.keeping([SinkKey.socketPath], checker).text(SinkKey.socketPath) { return socket }
+    let keys = SinkKeys(sinkTypes)
+    for sink in outline?.entries(TopKey.sinks) ?? [] {
+      guard let type = keys.type(of: sink.value, checker), let name = type.declaration.clientPathOption,
+        let key = keys.all(of: type).key(named: name)
+      else { continue }
+      if let socket = sink.value.keeping([key], checker).text(key) { return socket }
+      break
+    }
     _ = try checker.finish(outline)
     return nil
   }
@@ -71,7 +83,7 @@ package struct ConfigurationLoader: Sendable {
     }
     result.streams = StreamReader(names: names, uses: uses, checker: checker)
       .read(outline.entries(TopKey.streams), skippedFeeds: result.skippedFeeds)
-    var sinks = SinkReader(names: names, configuration: result, checker)
+    var sinks = SinkReader(types: sinkTypes, names: names, configuration: result, checker)
     result.sinks = sinks.read(outline.entries(TopKey.sinks))
     result.budgets = Budgets(outline.entries(TopKey.budgets), for: result, catalog: catalog, checker)
     result.state = StateDefinition(outline.section(TopKey.state), folder: file.folder)

@@ -1,19 +1,20 @@
-import Records
-
 /// Logs one line when a fault begins, and one when it is over.
-struct FaultLog {
-  let log: Log
-  let subject: String
+package struct FaultLog {
+  private let log: Log
+  private let subject: String
   private var isFaulty = false
 
-  init(log: Log, subject: String) { (self.log, self.subject) = (log, subject) }
+  package init(log: Log, subject: String) {
+    self.log = log
+    self.subject = subject
+  }
 
-  mutating func note(_ fault: String) {
+  package mutating func note(_ fault: String) {
     if isFaulty { log.debug(fault, about: subject) } else { log.error(fault, about: subject) }
     isFaulty = true
   }
 
-  mutating func clear() {
+  package mutating func clear() {
     if isFaulty { log.info("works again", about: subject) }
     isFaulty = false
   }

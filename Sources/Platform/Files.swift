@@ -79,3 +79,17 @@ package enum Files {
     return names.sorted()
   }
 }
+
+extension stat {
+  /// Nil if the path leads nowhere.
+  package init?(path: String, followingLinks: Bool = true) {
+    self.init()
+    guard fstatat(AT_FDCWD, path, &self, followingLinks ? 0 : AT_SYMLINK_NOFOLLOW) == 0 else { return nil }
+  }
+
+  package var isRegular: Bool { st_mode & S_IFMT == S_IFREG }
+}
+
+extension UInt8 {
+  @inlinable package static var newline: UInt8 { UInt8(ascii: "\n") }
+}

@@ -6,19 +6,29 @@ package struct SystemThread: Sendable {
   /// Room for the deepest JSON value and the deepest expression that the limits allow.
   package static let stackSize = 32 << 20
 
+  /// Enough for a thread that only waits for the system, and handles no JSON.
+  package static let smallStackSize = 512 << 10
+
   private let ended = Locked(false)
 
   /// Starts the thread. It receives no signals; those are the main thread's.
   @discardableResult
   package init(name: String, _ body: @escaping @Sendable () -> Void) {
-    let start = Start { [ended] in
-      linux_name_thread(name)
-      body()
-      ended.withLock { $0 = true }
-    }
+    do { try self.init(name: name, stackSize: Self.stackSize, body) } catch { preconditionFailure(error.description) }
+  }
+
+  /// Starts a thread that the program can do without, and throws if the system has no room for it.
+  @discardableResult
+  package init(name: String, stackSize: Int, _ body: @escaping @Sendable () -> Void) throws(SystemError) {
+    let start = Unmanaged.passRetained(
+      Start { [ended] in
+        linux_name_thread(name)
+        body()
+        ended.withLock { $0 = true }
+      })
     var attributes = pthread_attr_t()
     pthread_attr_init(&attributes)
-    pthread_attr_setstacksize(&attributes, Self.stackSize)
+    pthread_attr_setstacksize(&attributes, stackSize)
     pthread_attr_setdetachstate(&attributes, Int32(PTHREAD_CREATE_DETACHED))
     var all = sigset_t()
     var before = sigset_t()
@@ -31,10 +41,13 @@ package struct SystemThread: Sendable {
       { context in
         context.map { Unmanaged<Start>.fromOpaque($0).takeRetainedValue() }?.body()
         return nil
-      }, Unmanaged.passRetained(start).toOpaque())
+      }, start.toOpaque())
     pthread_sigmask(SIG_SETMASK, &before, nil)
     pthread_attr_destroy(&attributes)
-    precondition(status == 0, SystemError("start the thread \(name)", code: status).description)
+    guard status == 0 else {
+      start.release()
+      throw SystemError("start the thread \(name)", code: status)
+    }
   }
 
   /// Blocks until the thread has ended. False if the time runs out first.

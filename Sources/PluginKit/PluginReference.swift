@@ -24,11 +24,16 @@ package enum PluginReference {
     let defaults =
       "Defaults: " + defaults(of: plugin).map { "`\($0.name): \($0.value)`" }.joined(separator: ", ") + ".\n"
     guard !plugin.options.isEmpty else { return defaults + "\nIt has no options.\n" }
-    let cells = rows(plugin.options).map {
+    return defaults + "\n" + table(of: plugin.options)
+  }
+
+  /// Options as a table in Markdown.
+  package static func table(of options: [OptionDeclaration]) -> String {
+    let cells = rows(options).map {
       ["`\($0.name)`", $0.type, $0.isRequired ? "required" : $0.fallback.map { "`\($0)`" } ?? "", $0.help]
     }
     let table = [["option", "type", "default", "meaning"], Array(repeating: "---", count: 4)] + cells
-    return defaults + "\n" + table.map { "| " + $0.map(escapingBars).joined(separator: " | ") + " |\n" }.joined()
+    return table.map { "| " + $0.map(escapingBars).joined(separator: " | ") + " |\n" }.joined()
   }
 
   private struct Row {

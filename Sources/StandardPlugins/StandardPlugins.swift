@@ -31,3 +31,12 @@ public let standardPlugins: [any SourcePlugin.Type] = [
   TMDb.self,
   Values.self,
 ]
+
+extension [any SourcePlugin.Type] {
+  /// Without the standard plugins whose names a user's own plugin has. So a later release can add any name.
+  package var preferringOwnPlugins: [any SourcePlugin.Type] {
+    let standard = Set(standardPlugins.map { ObjectIdentifier($0) })
+    let ownNames = Set(filter { !standard.contains(ObjectIdentifier($0)) }.map { $0.name.looseName })
+    return filter { !standard.contains(ObjectIdentifier($0)) || !ownNames.contains($0.name.looseName) }
+  }
+}

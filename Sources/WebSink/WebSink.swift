@@ -2,20 +2,67 @@ import Configuration
 import Delivery
 
 /// The `web` sink: a live page, server-sent events and metrics.
-package struct WebSink {
-  /// What `SinkSet` takes as `makeWebSink`.
-  package static let make: WebSinkMaker = { definition, configuration, context throws(SinkError) in
-    guard case .web(let host, let port, let token) = definition.kind else { throw SinkError("it is no web sink") }
-    return try SinkError.wrapping {
-      try WebService(
-        host: host, port: port, token: token, names: definition.from, configuration: configuration,
-        context: context.server(for: definition.name))
+package final class WebSink: ServerPlugin {
+  package static let name = "web"
+  package static let summary = "Serves a live page, server-sent events and metrics."
+
+  package struct Options: PluginOptions {
+    @Option("The address and port. 127.0.0.1:8080 by default.") var listen = Address(host: "127.0.0.1", port: 8080)
+    @Secret("What clients must show. It is needed beyond loopback.") var token: String?
+
+    package init() {}
+
+    /// An empty token, as from `${TOKEN:-}`, is none.
+    var requiredToken: String? { token?.isEmpty == false ? token : nil }
+  }
+
+  /// `HOST:PORT`. A port alone is on 127.0.0.1, and `:PORT` is on every interface.
+  struct Address: OptionValue {
+    let host: String
+    let port: Int
+    /// As it was written, with the host filled in.
+    var text = ""
+
+    var isLoopback: Bool {
+      ["localhost", "::1"].contains(host) || host.hasPrefix("127.") && !host.contains(where: \.isLetter)
+    }
+
+    static var optionType: OptionType { OptionType(.text) }
+
+    static func read(_ input: OptionInput) throws(OptionError) -> Address? {
+      guard let written = try input.json().text else { return nil }
+      let text =
+        UInt16(written) != nil ? "127.0.0.1:" + written : written.hasPrefix(":") ? "0.0.0.0" + written : written
+      guard let address = WebAddress("http://" + text), text.hasSuffix(":\(address.port)"), !text.contains("/") else {
+        throw OptionError(expected: "an address and port, such as 127.0.0.1:8080")
+      }
+      return Address(host: address.host, port: address.port, text: text)
     }
   }
-}
 
-extension WebService: ListeningSink {
-  package func update(from names: [String], in configuration: Configuration) {
-    update(names: names, configuration: configuration)
+  package static func destination(of options: Options) -> SinkDestination? {
+    .address(host: options.listen.host, port: options.listen.port)
   }
+
+  package static func mistakes(in options: Options) -> [OptionMistake] {
+    guard !options.listen.isLoopback, options.requiredToken == nil else { return [] }
+    let message = "other machines can reach \(options.listen.text), so this sink needs a 'token'"
+    return [OptionMistake(message, at: .value("listen"))]
+  }
+
+  private let service: WebService
+
+  package init(options: Options, names: [String], configuration: Configuration, context: ServerContext) throws {
+    service = try WebService(
+      host: options.listen.host, port: options.listen.port, token: options.requiredToken, names: names,
+      configuration: configuration, context: context)
+  }
+
+  package var clientCount: Int { service.clientCount }
+
+  package func update(names: [String], configuration: Configuration) {
+    service.update(names: names, configuration: configuration)
+  }
+
+  package func stop() { service.stop() }
 }

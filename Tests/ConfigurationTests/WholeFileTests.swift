@@ -27,11 +27,7 @@ struct WholeFileTests {
     #expect(try configuration.feeds[0].source.options()["file"].string?.hasSuffix("/100%/list.txt") == true)
     #expect([configuration.limits.depth, configuration.limits.bodySize] == [9, 1024])
     #expect(configuration.files.contains(space.folder["none/*.yaml"]))
-    guard case .file(let path, .csv(let columns), nil) = configuration.sinks[0].kind else {
-      Issue.record("not a CSV file")
-      return
-    }
-    #expect(path == space.folder["100%%/%Y.csv"] && columns == ["id", "data.n"])
+    #expect(configuration.sinks[0].plugin?.destination == .path(space.folder["100%%/%Y.csv"]))
     let repeated = space.messages("include: 100%/b.yaml\nfeeds: {a: {plugin: ticks}}")
     #expect(repeated == "100%/b.yaml:2:3: repeated key 'a'; it is also at plugins.yaml:2:9")
   }
@@ -72,7 +68,7 @@ struct WholeFileTests {
   }
 
   @Test func theSchemaHoldsEveryPluginsOptions() {
-    let schema = ConfigurationSchema.json(plugins: Workspace.plugins)
+    let schema = ConfigurationSchema.json(plugins: Workspace.plugins, sinks: [])
     let feed = schema["properties"]["feeds"]["additionalProperties"]
     #expect(feed["allOf"][0]["if"]["properties"]["plugin"]["const"] == "web")
     #expect(feed["allOf"][0]["then"]["properties"]["with"]["$ref"] == "#/definitions/options-of-web")

@@ -1,5 +1,6 @@
 import Configuration
 import Expressions
+import StandardPlugins
 import TestSupport
 
 /// A plugin with an option of every shape.
@@ -54,7 +55,8 @@ struct Workspace {
 
   init(_ files: [String: String] = [:], environment: [String: String] = [:], isReplay: Bool = false) throws {
     folder = try TemporaryFolder()
-    loader = ConfigurationLoader(plugins: Self.plugins, environment: environment, isReplay: isReplay)
+    loader = ConfigurationLoader(
+      plugins: Self.plugins, sinks: standardSinks, environment: environment, isReplay: isReplay)
     for (name, text) in files { _ = try folder.write(name, text) }
   }
 

@@ -4,8 +4,11 @@ import Expressions
 import Glibc
 import Hashing
 import Platform
+import SocketSink
+import StandardPlugins
 import Store
 import TestSupport
+import Testing
 
 @testable import Delivery
 
@@ -18,6 +21,8 @@ final class Bench {
   let store: SQLiteStore
   let engine: FakeEngine
   let lines = Locked<[String]>([])
+  let threads = SinkThreads()
+  var logLevel = Log.Level.info
   private var sets: [SinkSet] = []
 
   init() throws {
@@ -29,7 +34,7 @@ final class Bench {
 
   deinit { for set in sets { set.stop() } }
 
-  var log: Log { Log { [lines] line in lines.withLock { $0.append(line) } } }
+  var log: Log { Log(level: logLevel) { [lines] line in lines.withLock { $0.append(line) } } }
 
   @discardableResult
   func start(
@@ -44,22 +49,35 @@ final class Bench {
   func unstartedSinks(
     isOnce: Bool = false, node: String? = nil, output: Int32 = -1, onClosedOutput: @escaping @Sendable () -> Void = {}
   ) -> SinkSet {
-    let set = SinkSet(
-      store: store, control: engine, log: log, isOnce: isOnce, node: node,
-      makeWebSink: { _, _, _ throws(SinkError) in throw SinkError("no web sink here") }, output: output,
-      onClosedOutput: onClosedOutput)
+    var runtime = SinkRuntime(store: store, engine: engine, log: log, makeScheduler: threads.makeScheduler)
+    runtime.isOnce = isOnce
+    runtime.node = node
+    runtime.standardOutput = output
+    runtime.onClosedOutput = onClosedOutput
+    let set = SinkSet(runtime)
     sets.append(set)
     return set
   }
 
-  func file(_ name: String = "out", _ layout: SinkDefinition.Layout = .automatic, from: [String] = ["a"])
-    -> SinkDefinition
-  {
-    SinkDefinition(name: name, kind: .file(path: folder[name], layout, rotate: nil), from: from)
+  /// The sink that these keys of YAML describe.
+  func sink(_ name: String, _ keys: String, from: [String] = ["a"]) throws -> SinkDefinition {
+    let loader = ConfigurationLoader(plugins: [], sinks: standardSinks, environment: [:])
+    var sink = try loader.load(text: "sinks: {\(name): {\(keys)}}", path: folder["plugins.yaml"]).sinks[0]
+    sink.from = from
+    return sink
+  }
+
+  func file(_ name: String = "out", _ keys: String = "", from: [String] = ["a"]) throws -> SinkDefinition {
+    try sink(name, "type: file, path: '\(name)', \(keys)", from: from)
+  }
+
+  func webhook(_ keys: String = "", url: String = "http://127.0.0.1:9/hooks/s3cr3t") throws -> SinkDefinition {
+    try sink("hook", "type: webhook, url: '\(url)', \(keys)")
   }
 
   func socket(_ name: String = "bus", mode: UInt32 = 0o600, from: [String] = ["a", "b"]) -> SinkDefinition {
-    SinkDefinition(name: name, kind: .socket(path: folder[name], mode: mode), from: from)
+    let keys = "type: socket, path: '\(name)', mode: \(String(mode, radix: 8))"
+    do { return try sink(name, keys, from: from) } catch { preconditionFailure("\(error)") }
   }
 
   func connect(_ name: String = "bus") throws -> SocketClient {
@@ -83,12 +101,16 @@ final class Bench {
 final class FakeEngine: EngineControl {
   let store: any Store
   let inputs = Locked<JSONObject>([:])
-  let reports = Locked<[FetchError]>([])
+  let reports = Locked<[SinkErrorReport]>([])
+  /// Each as `hook: failing` or `hook: ok`.
+  let health = Locked<[String]>([])
   let requests = Locked<[HTTPRequest]>([])
   let origins = Locked<[String]>([])
   let pauses = Locked<[String?]>([])
   /// A nil status is never answered.
   let receiver = Locked<@Sendable (HTTPRequest) -> Int?> { _ in 200 }
+  /// The reply after redirects, in place of the usual one.
+  let finalReply = Locked<HTTPReply?>(nil)
 
   init(store: any Store) { self.store = store }
 
@@ -104,8 +126,11 @@ final class FakeEngine: EngineControl {
   }
 
   func report(_ report: any SinkReport, then answer: @escaping @Sendable () -> Void) {
+    if let report = report as? SinkHealthReport {
+      health.withLock { $0.append("\(report.sink): \(report.isFailing ? "failing" : "ok")") }
+    }
     guard let report = report as? SinkErrorReport else { return answer() }
-    reports.withLock { $0.append(report.error) }
+    reports.withLock { $0.append(report) }
     try? store.add([reports.current.count], to: BuiltInStream.errors)
     answer()
   }
@@ -118,7 +143,8 @@ final class FakeEngine: EngineControl {
     let status = receiver.current(request)
     requests.withLock { $0.append(request) }
     if let status {
-      answer(.success(HTTPReply(status: status, body: Bytes("at \(request.url)".utf8), url: request.url)))
+      let reply = HTTPReply(status: status, body: Bytes("at \(request.url)".utf8), url: request.url)
+      answer(.success(finalReply.current ?? reply))
     }
     return {}
   }
@@ -175,8 +201,21 @@ extension String {
   func has(_ words: String) -> Bool { Bytes(utf8).firstIndex(ofRun: Bytes(words.utf8)) != nil }
 }
 
-extension Setting {
-  static func text(_ source: String) throws -> Setting { .template(try Template(source), .text) }
+extension SinkSet {
+  /// Blocks until every sink has reached the head or is broken, and says whether all was delivered.
+  func drain() -> Bool {
+    let outcome = Locked<Bool?>(nil)
+    drain { isDelivered in outcome.withLock { $0 = isDelivered } }
+    guard let isDelivered = outcome.wait(atMost: patience * 2, for: { $0 }) else {
+      Issue.record("the drain did not end")
+      return false
+    }
+    return isDelivered
+  }
 }
 
-func append(_ text: String, to path: String) throws { try OutputFile(path).append(Bytes(text.utf8)) }
+func append(_ text: String, to path: String) throws {
+  let descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0o600)
+  defer { close(descriptor) }
+  try Files.write(Bytes(text.utf8), to: descriptor, named: path)
+}

@@ -1,5 +1,4 @@
 import Configuration
-import Expressions
 import Glibc
 import Platform
 import Store
@@ -21,6 +20,10 @@ final class MortalStore: ForwardingStore {
   /// - Parameter isStored: whether the fatal update is still stored.
   func die(afterUpdates count: Int, isStored: Bool = false) { plan.withLock { $0 = (count, isStored) } }
 
+  var isDead: Bool { plan.current.map { $0.left < 0 } ?? false }
+
+  func revive() { plan.withLock { $0 = nil } }
+
   func update(_ owner: Owner, key: Bytes, _ change: (Row?) -> Row?) throws(StoreError) {
     let now = plan.current
     plan.withLock { $0?.left -= 1 }
@@ -38,12 +41,12 @@ final class MortalStore: ForwardingStore {
 struct FileCrashTests {
   @Test(arguments: ["ndjson", "csv", "text"])
   func theFilesEndUpAsIfItHadNeverCrashed(format: String) throws {
-    let layout: SinkDefinition.Layout =
+    let layout =
       switch format {
-      case "csv": .csv(columns: ["title", "id"])
+      case "csv": "columns: [title, id]"
       // Lines that are all alike, and a record that has none.
-      case "text": .text(try Template(#"{{ if .id == "5" then error("no") else "the same line" end }}"#))
-      default: .ndjson
+      case "text": #"template: '{{ if .id == "5" then error("no") else "the same line" end }}'"#
+      default: "format: ndjson"
       }
     let size = format == "ndjson" ? 1000 : 60
     let expected = try run(layout, size: size, firstCrash: nil, seed: 0).files
@@ -58,33 +61,38 @@ struct FileCrashTests {
   }
 
   private func run(
-    _ layout: SinkDefinition.Layout, size: Int, firstCrash: Int?, seed: Int
+    _ layout: String, size: Int, firstCrash: Int?, seed: Int
   ) throws -> (files: [String: String], crashes: Int) {
     var random = SeededRandom(seed: seed)
-    let (folder, journal) = (try TemporaryFolder(), try SQLiteStore.temporary())
+    let bench = try Bench()
+    let folder = try TemporaryFolder()
+    let journal = try SQLiteStore.temporary()
     let committed = Locked<[ino_t: Int]>([:])
     let store = MortalStore(journal) {
       let sizes = Self.files(in: folder).map { ($0.inode, $0.size) }
       committed.withLock { $0 = Dictionary(uniqueKeysWithValues: sizes) }
     }
-    func restart() throws -> FileSink {
-      try FileSink(
-        name: "out", path: folder["%H.log"], layout: layout, rotate: .init(size: size, keep: nil), from: ["a"],
-        store: store, reject: { _, _ in })
+    let sink = try bench.sink("out", "type: file, path: '\(folder["%H.log"])', rotate: {size: \(size)B}, \(layout)")
+    func restart() throws -> VirtualRun {
+      store.revive()
+      return try VirtualRun(bench, [sink], store: store, at: Instant(unixSeconds: 0))
     }
 
-    var (sink, crashes) = (try restart(), 0)
+    var run = try restart()
+    var crashes = 0
     if let firstCrash { store.die(afterUpdates: firstCrash, isStored: seed % 3 == 0) }
     for (round, ids) in [1...2, 3...10, 11...14].enumerated() {
       try journal.add(ids, at: Instant(unixSeconds: round * 1800)) { "é\n\"\($0)\"" }
       try journal.add([0], to: "other")
-      while (try? sink.finish()) == nil {
+      while true {
+        while !store.isDead, run.clock.runNext() {}
+        guard store.isDead else { break }
         crashes += 1
         try #require(crashes < 50)
         for file in Self.files(in: folder) where random.chance(0.8) {
           truncate(folder[file.name], random.int(committed.current[file.inode, default: 0]...file.size))
         }
-        sink = try restart()
+        run = try restart()
         if random.chance(0.5) { store.die(afterUpdates: random.int(0...1), isStored: random.chance(0.3)) }
       }
     }

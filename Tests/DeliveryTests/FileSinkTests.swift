@@ -1,5 +1,4 @@
 import Configuration
-import Expressions
 import Glibc
 import Platform
 import Store
@@ -8,41 +7,56 @@ import Testing
 
 @testable import Delivery
 
-extension FileSink {
-  func finish() throws { while try step(at: .now) {} }
-}
-
 struct FileSinkTests {
   let bench: Bench
   var folder: TemporaryFolder { bench.folder }
 
   init() throws { bench = try Bench() }
 
-  func sink(
-    _ path: String = "out", _ layout: SinkDefinition.Layout = .ndjson, rotate: SinkDefinition.Rotation? = nil,
-    store: (any Store)? = nil
-  ) throws -> FileSink {
-    try FileSink(
-      name: "out", path: folder[path], layout: layout, rotate: rotate, from: ["a"], store: store ?? bench.store)
+  func sink(_ path: String = "out", _ keys: String = "", from: [String] = ["a"], store: (any Store)? = nil) throws
+    -> VirtualRun
+  {
+    try VirtualRun(bench, [bench.sink("out", "type: file, path: '\(path)', \(keys)", from: from)], store: store)
   }
 
-  func write(_ ids: ClosedRange<Int>, with sink: FileSink) throws {
+  func write(_ ids: ClosedRange<Int>, with sink: VirtualRun) throws {
     try bench.store.add(ids)
-    try sink.finish()
+    #expect(sink.drain() == true)
+  }
+
+  /// Runs the sink until it has written what is new, and kills it before it has stored that.
+  func crash(_ run: VirtualRun) throws {
+    let before = try folder.read("out")
+    while try folder.read("out") == before { try #require(run.clock.runNext()) }
   }
 
   /// Leaves records 1 to 3 in the file, of which only the first is stored as written.
   func crashAfterWriting() throws {
-    let store = MortalStore(bench.store)
-    let sink = try sink(store: store)
+    let sink = try sink()
     try write(1...1, with: sink)
-    store.die(afterUpdates: 0)
-    #expect(throws: StoreError.self) { try write(2...3, with: sink) }
+    try bench.store.add(2...3)
+    try crash(sink)
+  }
+
+  @Test(arguments: [(["a"], ["a", "b"]), (["a", "b"], ["a"]), (["a", "b"], ["b"])])
+  func anEditOfFromAfterACrashRepeatsNothing(before: [String], after: [String]) throws {
+    let keys = "template: 'record {{ .id }}'"
+    let first = try sink("out", keys, from: before)
+    try write(1...1, with: first)
+    for id in 2...7 { try bench.store.add([id], to: id % 2 == 0 ? "b" : "a") }
+    try crash(first)
+    let whole = try folder.read("out")
+    truncate(folder["out"], whole.utf8.count - 3)
+    // A start that is killed at once stores the new names, and must not make the sink forget the old ones.
+    _ = try sink("out", keys, from: after)
+    try bench.store.add([8], to: after[0])
+    #expect(try sink("out", keys, from: after).drain() == true)
+    #expect(try folder.read("out") == whole + "record 8\n")
   }
 
   @Test func whatOthersWriteIsKeptAndNeverJoinedToARecord() throws {
     try folder.write("out", "mine")
-    let sink = try sink("out", .text(Template("{{ .id }}")))
+    let sink = try sink("out", "template: '{{ .id }}'")
     try write(1...1, with: sink)
     try append("note", to: folder["out"])
     try write(2...2, with: sink)
@@ -71,7 +85,7 @@ struct FileSinkTests {
   }
 
   @Test func aFileThatIsMovedOrEmptiedBeginsAnewWithItsHeader() throws {
-    let sink = try sink("out", .csv(columns: ["id"]))
+    let sink = try sink("out", "columns: [id]")
     try write(1...1, with: sink)
     rename(folder["out"], folder["old"])
     try write(2...2, with: sink)
@@ -83,16 +97,16 @@ struct FileSinkTests {
 
   @Test func datedPathsGoByTheTimeOfTheCommitAndOnlyTheirOwnFilesArePruned() throws {
     try folder.write("d[1]/notes%.txt", "mine")
-    let sink = try sink("d[1]/%Y-%m-%d_%H%%.txt", rotate: .init(size: nil, keep: 1))
+    let sink = try sink("d[1]/%Y-%m-%d_%H%%.txt", "rotate: {keep: 1}")
     for hour in 0..<3 { try bench.store.add([hour], at: Instant(unixSeconds: 1_772_406_000 + hour * 3600)) }
-    try sink.finish()
+    #expect(sink.drain() == true)
     #expect(try Files.list(folder["d[1]"]) == ["2026-03-02_00%.txt", "2026-03-02_01%.txt", "notes%.txt"])
     #expect(try bench.ids(in: "d[1]/2026-03-02_01%.txt") == [2])
   }
 
   @Test func rotatedFilesAreNumberedOnAcrossRunsAndTheOldestGo() throws {
     for ids in [10...15, 16...19] {
-      try write(ids, with: sink("logs/out.txt", .text(Template("{{ .id }}")), rotate: .init(size: 7, keep: 2)))
+      try write(ids, with: sink("logs/out.txt", "template: '{{ .id }}', rotate: {size: 7B, keep: 2}"))
     }
     let names = try Files.list(folder["logs"])
     #expect(names == ["out.000003.txt", "out.000004.txt", "out.txt"])
@@ -100,26 +114,28 @@ struct FileSinkTests {
   }
 
   @Test func aRecordLargerThanTheSizeGetsAFileOfItsOwn() throws {
-    try write(1...2, with: sink("logs/out", rotate: .init(size: 10, keep: nil)))
+    try write(1...2, with: sink("logs/out", "rotate: {size: 10B}"))
     #expect(try [bench.ids(in: "logs/out.000001"), bench.ids(in: "logs/out")] == [[1], [2]])
   }
 
   @Test func aFullDiskLosesNothing() throws {
     symlink("/dev/full", folder["out"])
     let sink = try sink()
-    #expect(throws: SystemError("write \(folder["out"])", code: ENOSPC)) { try write(1...2, with: sink) }
+    try bench.store.add(1...2)
+    #expect(sink.drain() == false && bench.logged("No space left on device") == 1)
     unlink(folder["out"])
-    try sink.finish()
+    #expect(sink.drain() == true)
     #expect(try bench.ids() == [1, 2])
   }
 
   @Test func aFIFOGetsItsRecordsOnceItHasAReader() throws {
     mkfifo(folder["out"], 0o600)
-    let sink = try sink("out", .csv(columns: ["id"]))
-    #expect(throws: SystemError.self) { try write(1...1, with: sink) }
+    let sink = try sink("out", "columns: [id]")
+    try bench.store.add([1])
+    #expect(sink.drain() == false && bench.logged("which has no reader") == 1)
     let reader = open(folder["out"], O_RDONLY | O_NONBLOCK | O_CLOEXEC)
     defer { close(reader) }
-    try sink.finish()
+    #expect(sink.drain() == true)
     try write(2...2, with: sink)
     var bytes = Bytes(repeating: 0, count: 100)
     let count = read(reader, &bytes, 100)

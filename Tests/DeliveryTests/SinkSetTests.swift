@@ -2,7 +2,9 @@ import Configuration
 import Expressions
 import Glibc
 import Platform
+import Printing
 import Store
+import TestSupport
 import Testing
 
 @testable import Delivery
@@ -22,7 +24,7 @@ struct SinkSetTests {
     #expect(!Files.exists(bench.folder["later"]) && !Files.exists(bench.folder["bus"]))
   }
 
-  @Test func aSinkThatIsRemovedSaysWhatItLeftAndComesBackAsNew() throws {
+  @Test func aSinkThatIsRemovedBetweenRunsSaysWhatItLeftAndComesBackAsNew() throws {
     try bench.start(bench.file()).stop()
     try store.add([1])
     let sinks = try bench.start()
@@ -43,12 +45,12 @@ struct SinkSetTests {
   }
 
   @Test func aFailedTemplateCostsOneRecordAndAnErrorAboutAnErrorIsOnlyLogged() throws {
-    let template = try Template(#"{{ if .id == "1" then error("no luck") else .id end }}"#)
+    let template = #"template: '{{ if .id == "1" then error("no luck") else .id end }}'"#
     let sinks = try bench.start(
-      bench.file("bad", from: ["errors"]), bench.file("out", .text(template), from: ["a", "errors"]))
+      bench.file("bad", from: ["errors"]), bench.file("out", template, from: ["a", "errors"]))
     try store.add([1, 2])
     #expect(try !sinks.drain() && bench.folder.read("out") == "2\n" && bench.ids(in: "bad") == [1])
-    #expect(bench.engine.reports.current.map(\.kind) == [.expression])
+    #expect(bench.engine.reports.current.map(\.error.kind) == [.expression])
     #expect(bench.logged("of errors is skipped") == 1)
   }
 
@@ -56,7 +58,8 @@ struct SinkSetTests {
     var ends: [Int32] = [0, 0]
     pipe(&ends)
     close(ends[0])
-    let (closings, console) = (Locked(0), SinkDefinition(name: "console", kind: .stdout(.automatic), from: ["a"]))
+    let closings = Locked(0)
+    let console = try bench.sink("console", "type: stdout")
     let first = try bench.start(console, output: ends[1]) { closings.withLock { $0 += 1 } }
     try store.add([1])
     #expect(first.drain() && closings.current == 1 && bench.lines.current.isEmpty)
@@ -69,7 +72,7 @@ struct SinkSetTests {
 
   @Test func trimmingKeepsWhatASinkHasNotWrittenAndPassesWhatItDoesNotRead() throws {
     mkdir(bench.folder["out"], 0o700)
-    var configuration = Configuration([bench.file(), bench.file("idle", from: ["c"])])
+    var configuration = try Configuration([bench.file(), bench.file("idle", from: ["c"])])
     configuration.state.keep = .seconds(1)
     let sinks = try bench.start()
     try sinks.configure(configuration)
@@ -86,17 +89,28 @@ struct SinkSetTests {
     for round in 0..<20 {
       try store.add(0..<10) { _ in (0..<200).map { "\(UInt64.random(in: 0 ... .max))\($0 + round)" }.joined() }
     }
-    var retention = Retention(store: store, control: bench.engine, log: bench.log)
+    var retention = Retention(store: store, engine: bench.engine, log: bench.log)
     for seq in [0, 0, 200, 200] { retention.trim(to: limits, at: .now) { [("archive", seq)] } }
     #expect(bench.engine.pauses.current.map { $0?.has("the sink archive") } == [true, nil])
     #expect(bench.logged("polling is paused") == 1 && bench.logged("polling goes on") == 1)
+  }
+
+  @Test func aFastFeedIsTrimmedAsItGrowsWithoutWaitingForTheClock() throws {
+    var random = SeededRandom(seed: 1)
+    let run = try VirtualRun(bench, [], maxSize: 1 << 20)
+    for round in 0..<40 {
+      try store.add([round]) { _ in (0..<8000).map { _ in String(random.next(), radix: 36) }.joined() }
+      run.clock.runUntilIdle()
+      let kept = try store.read(after: 0, streams: nil, maxBytes: .max).entries.reduce(0) { $0 + $1.body.count }
+      #expect(kept < 3 << 19)
+    }
   }
 
   @Test func aFullStatePausesPollingBeforeTheFirstPoll() throws {
     mkdir(bench.folder["out"], 0o700)
     try bench.start(bench.file()).stop()
     try store.add([1])
-    var configuration = Configuration([bench.file()])
+    var configuration = try Configuration([bench.file()])
     configuration.state.maxSize = 1
     try bench.unstartedSinks().configure(configuration)
     #expect(bench.engine.pauses.current.map { $0?.has("the sink out") } == [true])
@@ -113,14 +127,14 @@ struct SinkSetTests {
       try roster.liveCursors(at: .now).map { "\($0.sink): \($0.seq)" } == [
         "out on gone:\(bench.folder["out"]): 0", "out on here:\(bench.folder["out"]): 2",
       ])
-    #expect(try roster.liveCursors(at: .now + StoredSinkList.patienceWithNodes).isEmpty)
+    #expect(try roster.liveCursors(at: .now + StoredSinkList.nodeTimeout).isEmpty)
   }
 
   @Test func aNodesSinkThatWritesNothingForHoursStillHoldsItsRecords() throws {
     try bench.start(bench.file(), node: "here").stop()
-    let cursor = try Cursor(sink: "out", names: [], keeper: .node("stuck"), store: store, now: .now)
+    let cursor = try Cursor(sink: "out", scope: .node("stuck"), store: store, now: .now)
     try store.add([1])
-    let later = Instant.now + StoredSinkList.patienceWithNodes * 2
+    let later = Instant.now + StoredSinkList.nodeTimeout * 2
     try cursor.renew(at: later)
     let live = try StoredSinkList(store: store, log: bench.log, isShared: true).liveCursors(at: later)
     #expect(live.map { "\($0.sink): \($0.seq)" } == ["out on stuck: 0"])
@@ -140,15 +154,18 @@ struct SinkSetTests {
   @Test func eachLayoutKeepsFetchedTextHarmless() throws {
     try store.add([1]) { _ in "=red\u{1B}[31m\u{9B}\nforged" }
     let entry = try #require(try store.read(after: 0, streams: nil, maxBytes: 1).entries.first)
-    let cases: [(SinkDefinition.Layout, isTerminal: Bool, String)] = [
+    let cases: [(Layout, isTerminal: Bool, String)] = [
       (.automatic, false, entry.line.text + "\n"),
       (.automatic, true, "2026-03-01T09:00:00Z  a  =red [31m  forged\n"),
       (.text(try Template("{{ .seq }} {{ .title }}")), false, "1 =red [31m  forged\n"),
-      (.csv(columns: ["Title", "data.n", "url"]), true, "\"'=red [31m  forged\",1,\n"),
+      (
+        .csv(columns: try [Column].read(OptionInput(.value(["Title", "data.n", "url"]), scope: Scope(now: 0)))), true,
+        "\"'=red [31m  forged\",1,\n"
+      ),
     ]
     for (layout, isTerminal, expected) in cases {
       var (printer, line) = (RecordPrinter(layout, isTerminal: isTerminal), Bytes())
-      try printer.append(entry, to: &line)
+      try printer.append(SinkRecord(entry), to: &line)
       #expect(line.text == expected)
     }
     #expect(try entry.record().object?.keys == Record.names)

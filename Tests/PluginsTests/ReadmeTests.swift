@@ -8,27 +8,38 @@ import Testing
 
 @Test(arguments: ShippedPlugin.all)
 func aReadmeListsTheDeclaredOptions(plugin: ShippedPlugin) throws {
-  try expectOptions(of: PluginType(plugin.type), inReadmeOf: plugin.folder)
+  try expectOptions(PluginReference.markdown(for: PluginType(plugin.type)), inReadmeOf: plugin.folder)
 }
 
 @Test func theReadmeOfAPluginFileListsItsOptionsToo() throws {
   let builtIn = standardPlugins.map { PluginType($0) }
   let all = try ConfigurationLoader(plugins: builtIn, environment: [:]).plugins(besides: projectRoot + "/plugins.yaml")
   let folders = try Files.list(projectRoot + "/Plugins")
-  #expect(all.count == folders.count)
+  #expect(all.count + sinksWithOwnFolder.count == folders.count)
   for plugin in all.dropFirst(builtIn.count) {
     let folder = try #require(folders.first { $0.looseName == plugin.name.looseName })
-    try expectOptions(of: plugin, inReadmeOf: "\(projectRoot)/Plugins/\(folder)")
+    try expectOptions(PluginReference.markdown(for: plugin), inReadmeOf: "\(projectRoot)/Plugins/\(folder)")
+  }
+}
+
+/// The sinks that have a folder in `Plugins` to themselves, with that folder.
+private let sinksWithOwnFolder = standardSinks.compactMap { sink -> (sink: SinkType, folder: String)? in
+  let folder = (try? Files.list(projectRoot + "/Plugins"))?.first { $0.lowercased() == sink.name }
+  return standardPlugins.contains { $0.name == sink.name } ? nil : folder.map { (sink, $0) }
+}
+
+@Test func theReadmeOfASinkListsItsOptionsToo() throws {
+  for (sink, folder) in sinksWithOwnFolder {
+    try expectOptions(PluginReference.table(of: sink.options), inReadmeOf: "\(projectRoot)/Plugins/\(folder)")
   }
 }
 
 /// With `UPDATE_DOCS=1` in the environment, this rewrites the table instead.
-private func expectOptions(of plugin: PluginType, inReadmeOf folder: String) throws {
+private func expectOptions(_ table: String, inReadmeOf folder: String) throws {
   let path = folder + "/README.md"
   let readme = try Files.read(path).text
   let start = try #require(readme.firstRange(of: "<!-- options -->\n")).upperBound
   let end = try #require(readme.firstRange(of: "<!-- /options -->")).lowerBound
-  let table = PluginReference.markdown(for: plugin)
   if getenv("UPDATE_DOCS") != nil {
     try Files.replace(path, with: Bytes((readme[..<start] + table + readme[end...]).utf8))
   } else {
@@ -37,6 +48,6 @@ private func expectOptions(of plugin: PluginType, inReadmeOf folder: String) thr
 }
 
 @Test func theListOfPluginsLinksEveryReadme() throws {
-  let page = try Files.read(projectRoot + "/docs/plugins.md").text
+  let page = try ["plugins", "sinks"].map { try Files.read("\(projectRoot)/docs/\($0).md").text }.joined()
   #expect(try Files.list(projectRoot + "/Plugins").filter { !page.contains("(../Plugins/\($0)/README.md)") } == [])
 }

@@ -21,7 +21,8 @@ extension Command {
     details: "Save it, and begin the configuration with: # yaml-language-server: $schema=scheduler.schema.json",
     examples: ["scheduler schema > scheduler.schema.json"]
   ) { arguments, environment throws(Exit) in
-    environment.print(ConfigurationSchema.json(plugins: try environment.allPlugins(arguments)).indented)
+    let plugins = try environment.allPlugins(arguments)
+    environment.print(ConfigurationSchema.json(plugins: plugins, sinks: environment.sinks).indented)
   }
 
   static let completions = Command(

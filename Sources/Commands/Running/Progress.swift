@@ -22,13 +22,14 @@ final class Progress: Sendable {
   init(of configuration: Configuration, sharesTerminal: Bool) {
     total = configuration.feeds.reduce(0) { $0 + ($1.forEach?.count ?? 1) }
     self.sharesTerminal =
-      sharesTerminal && configuration.sinks.contains { if case .stdout = $0.kind { true } else { false } }
+      sharesTerminal && configuration.sinks.contains { $0.plugin?.destination == .standardOutput }
   }
 
   @Sendable func take(_ notice: PollNotice) {
     guard case .ended(_, _, let records, let failure) = notice else { return }
     counts.withLock { counts in
-      (counts.polls, counts.records) = (counts.polls + 1, counts.records + records)
+      counts.polls += 1
+      counts.records += records
       if failure != nil { counts.failures += 1 }
       let now = SystemClock.monotonic.now
       guard !sharesTerminal, now - counts.drawnAt > .milliseconds(80) else { return }

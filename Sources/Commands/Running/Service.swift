@@ -4,12 +4,11 @@ import Engine
 import Glibc
 import Platform
 import Store
-import WebSink
 
 /// One `scheduler run`: it joins the store, the engine and the sinks, then waits for what happens to the process.
 final class Service {
   /// A stop that takes longer than this is given up; the state is as safe as after `kill -9`.
-  private static let patience = Duration.seconds(15)
+  private static let stopTimeout = Duration.seconds(15)
 
   private let arguments: Arguments
   private let environment: CommandEnvironment
@@ -22,7 +21,8 @@ final class Service {
   private var watched: Set<String> = []
 
   init(_ arguments: Arguments, _ environment: CommandEnvironment) throws(Exit) {
-    (self.arguments, self.environment) = (arguments, environment)
+    self.arguments = arguments
+    self.environment = environment
     events.listenForSignals()
     configuration = try environment.configuration(arguments, isReplay: arguments.has(.replay))
     let showsProgress = arguments.has(.once) && environment.isErrorATerminal && !arguments.has(.logFormat)
@@ -41,25 +41,37 @@ final class Service {
     guard let store = try openStore() else { return }
     defer { store.close() }
     var runtime = Runtime(threadsOn: store, transport: transport, for: configuration, log: log)
-    (runtime.isReplay, runtime.observer) = (arguments.has(.replay), progress?.take)
+    runtime.isReplay = arguments.has(.replay)
+    runtime.observer = progress?.take
     let engine = Engine(runtime)
-    let sinks = SinkSet(
-      store: store, control: engine, log: log, isOnce: arguments.has(.once), node: runtime.node,
-      makeWebSink: WebSink.make,
-      onClosedOutput: { [events] in events.post(.stop) })
+    var sinkRuntime = SinkRuntime(store: store, engine: engine, log: log, makeScheduler: SinkThreads().makeScheduler)
+    sinkRuntime.isOnce = arguments.has(.once)
+    sinkRuntime.node = runtime.node
+    sinkRuntime.onClosedOutput = { [events] in events.post(.outputClosed) }
     do {
-      try sinks.configure(configuration)
+      if arguments.has(.replay) { sinkRuntime.headBeforeReplay = try store.head() }
+    } catch {
+      throw .failure(log.secrets.masked(error.description))
+    }
+    let sinks = SinkSet(sinkRuntime)
+    do {
+      try sinks.configure(configuration) { start(engine, with: $0, sinks) }
     } catch {
       sinks.stop()
       throw .failure(log.secrets.masked(error.description))
     }
-    guard arguments.has(.once) else { return serve(engine, sinks) }
-    guard runOnce(engine, sinks) else { throw .failure() }
+    guard arguments.has(.once) else { return serve(engine, sinks, watchdog: runtime.engine) }
+    guard waitForRound(engine, sinks) else { throw .failure() }
+  }
+
+  private func start(_ engine: Engine, with configuration: Configuration, _ sinks: SinkSet) {
+    guard arguments.has(.once) else { return engine.start(configuration) }
+    engine.runOnce(configuration) { [events] in sinks.drain { events.post(.finished(isDelivered: $0)) } }
   }
 
   /// Nil if the program was stopped while it waited for the database.
   private func openStore() throws(Exit) -> (any Store)? {
-    var hasSaid = false
+    var hasLogged = false
     while true {
       do {
         return try configuration.state.open()
@@ -67,18 +79,15 @@ final class Service {
         guard case .postgres = configuration.state.location, error.kind == .unavailable, !arguments.has(.once) else {
           throw .failure(log.secrets.masked(error.description))
         }
-        if !hasSaid { log.error("waiting for the database: \(error)") }
-        hasSaid = true
+        if !hasLogged { log.error("waiting for the database: \(error)") }
+        hasLogged = true
         if case .signal = events.next(atMost: .seconds(1)) { return nil }
       }
     }
   }
 
-  /// Says whether all went well.
-  private func runOnce(_ engine: Engine, _ sinks: SinkSet) -> Bool {
-    engine.runOnce(configuration) { [events] in
-      SystemThread(name: "drain") { events.post(.finished(isDelivered: sinks.drain())) }
-    }
+  /// Waits for the end of `run --once`, and says whether all went well.
+  private func waitForRound(_ engine: Engine, _ sinks: SinkSet) -> Bool {
     var event = events.next()
     while case .reload = event { event = events.next() }
     let hasFailed = stop(engine, sinks)
@@ -90,22 +99,15 @@ final class Service {
     }
   }
 
-  private func serve(_ engine: Engine, _ sinks: SinkSet) {
-    engine.start(configuration)
+  private func serve(_ engine: Engine, _ sinks: SinkSet, watchdog engineScheduler: any Scheduler) {
     watch(configuration.files)
     log.info("running \(configuration.summary)")
     manager.notify("READY=1")
-    while true {
-      switch events.next(atMost: manager.watchdogInterval) {
-      case .reload: reload(engine, sinks)
-      case nil: engine.status { [manager] _ in manager.notify("WATCHDOG=1") }
-      default:
-        manager.notify("STOPPING=1")
-        watcher?.stop()
-        _ = stop(engine, sinks)
-        return
-      }
-    }
+    manager.pingWatchdog(from: engineScheduler)
+    while case .reload = events.next() { reload(engine, sinks) }
+    manager.notify("STOPPING=1")
+    watcher?.stop()
+    _ = stop(engine, sinks)
   }
 
   private func reload(_ engine: Engine, _ sinks: SinkSet) {
@@ -124,14 +126,12 @@ final class Service {
       return log.error("the state's place changes only with a restart, so the old configuration runs on")
     }
     do {
-      try sinks.configure(new)
+      try sinks.configure(new, configureEngine: engine.reload)
     } catch {
-      try? sinks.configure(configuration)
       return log.error("\(error); the old configuration runs on")
     }
     for notice in new.notices where !configuration.notices.contains(notice) { log.info(notice) }
     configuration = new
-    engine.reload(new)
     log.info("reloaded: \(new.summary)")
   }
 
@@ -152,7 +152,7 @@ final class Service {
   private func stop(_ engine: Engine, _ sinks: SinkSet) -> Bool {
     let outcome = Locked<Bool?>(nil)
     engine.stop { hasFailed in outcome.withLock { $0 = hasFailed } }
-    guard let hasFailed = outcome.wait(atMost: Self.patience, for: { $0 }) else {
+    guard let hasFailed = outcome.wait(atMost: Self.stopTimeout, for: { $0 }) else {
       log.error("the state does not answer; what was under way will be done again at the next start")
       exit(1)
     }

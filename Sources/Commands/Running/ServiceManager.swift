@@ -1,15 +1,25 @@
 import Glibc
 import Platform
+import Reactive
 
-/// systemd, if it started the program, spoken to as `sd_notify` does.
+/// Sends the messages of `sd_notify` to systemd, if that started the program.
 struct ServiceManager: Sendable {
   private let address: String?
   /// How often it wants to hear that the engine is alive.
-  let watchdogInterval: Duration?
+  private let watchdogInterval: Duration?
 
   init(environment: [String: String]) {
     address = environment["NOTIFY_SOCKET"]
     watchdogInterval = environment["WATCHDOG_USEC"].flatMap { Int($0) }.flatMap { $0 > 0 ? .microseconds($0 / 3) : nil }
+  }
+
+  /// Pings the watchdog for as long as the scheduler runs its actions, whatever the main thread is busy with.
+  func pingWatchdog(from scheduler: any Scheduler) {
+    guard let watchdogInterval else { return }
+    scheduler.schedule(after: watchdogInterval) {
+      notify("WATCHDOG=1")
+      pingWatchdog(from: scheduler)
+    }
   }
 
   func notify(_ state: String) {

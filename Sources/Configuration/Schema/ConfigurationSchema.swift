@@ -4,8 +4,8 @@ import PluginKit
 ///
 /// It offers keys and choices as they are documented, and accepts the other spellings that the loader does.
 package enum ConfigurationSchema {
-  package static func json(plugins: [PluginType]) -> JSON {
-    let writer = SchemaWriter(plugins: plugins)
+  package static func json(plugins: [PluginType], sinks: [SinkType]) -> JSON {
+    let writer = SchemaWriter(plugins: plugins, sinks: SinkKeys(sinks))
     var schema = writer.mapping(TopKey.all, allowingExtensions: true)
     schema["$schema"] = "http://json-schema.org/draft-07/schema#"
     schema["title"] = "plugins.yaml"
@@ -17,6 +17,7 @@ package enum ConfigurationSchema {
 
 private struct SchemaWriter {
   let plugins: [PluginType]
+  let sinks: SinkKeys
 
   private static let scalar: JSON = ["type": ["string", "number", "boolean", "null"]]
 
@@ -110,9 +111,9 @@ private struct SchemaWriter {
 
   private var sink: JSON {
     [
-      "type": "object", "properties": [SinkKey.type.name: property(SinkKey.type)],
+      "type": "object", "properties": [sinks.type.name: property(sinks.type)],
       "allOf": .array(
-        SinkType.allCases.map { Self.when(SinkKey.type, is: $0.rawValue, then: .object(mapping($0.keys))) }),
+        sinks.types.map { Self.when(sinks.type, is: $0.name, then: .object(mapping(sinks.all(of: $0)))) }),
     ]
   }
 

@@ -1,40 +1,42 @@
 import Platform
 import Store
 
-/// One node's bid to be the only one that delivers a sink's records.
+/// A node's attempt to be the only one that delivers a sink's records.
 ///
-/// The holder keeps changing a row, and another takes it once it has stood still for long enough. Each node measures
-/// on its own clock, so the nodes' clocks need not agree.
+/// The holder keeps changing a row, and another node takes the row once it has stood still for long enough. Each node
+/// measures on its own clock, so the nodes' clocks need not agree.
 struct Claim {
-  static let renewalPause = Duration.seconds(2)
-  /// The holder starts no delivery this long after a renewal, which is before anyone else may take over.
+  static let renewalInterval = Duration.seconds(2)
+  /// The holder starts no delivery later than this after a renewal.
   static let validity = Duration.seconds(8)
-  static let patience = Duration.seconds(10)
+  /// Another node takes over when the row has not changed for this long.
+  static let takeoverDelay = Duration.seconds(10)
 
   private let store: any Store
   private let owner: Owner
   private var token = Bytes()
-  private var beat = 0
-  private var seen: (value: Bytes, since: Duration)?
+  private var renewals = 0
+  private var lastSeen: (value: Bytes, since: Duration)?
 
   init(sink: String, store: any Store) {
-    (self.store, owner) = (store, SinkRows.claim.owner(sink))
+    self.store = store
+    owner = SinkRows.claim.owner(sink)
     token.append(word: .random(in: 0 ... .max))
   }
 
-  /// Takes or keeps the claim if it may. `now` is on a clock that never steps.
+  /// Takes or keeps the claim if it may. `now` is an uptime.
   /// - Returns: until when this node may deliver; nil while another does.
   mutating func renew(at now: Duration) throws(StoreError) -> Duration? {
-    beat += 1
+    renewals += 1
     var mine = token
-    mine.append(number: beat)
+    mine.append(number: renewals)
     var holder = mine
-    try store.update(owner, key: []) { [token, seen] row in
-      let isAbandoned = seen.map { $0.value == row?.value && now - $0.since >= Self.patience } ?? false
+    try store.update(owner, key: []) { [token, lastSeen] row in
+      let isAbandoned = lastSeen.map { $0.value == row?.value && now - $0.since >= Self.takeoverDelay } ?? false
       holder = row.flatMap { $0.value.starts(with: token) || isAbandoned ? nil : $0.value } ?? mine
       return Row(holder)
     }
-    if seen?.value != holder { seen = (holder, now) }
+    if lastSeen?.value != holder { lastSeen = (holder, now) }
     return holder == mine ? now + Self.validity : nil
   }
 
@@ -44,41 +46,56 @@ struct Claim {
   }
 }
 
-/// Renews a claim on a thread of its own, since one delivery may take longer than a claim lasts.
+/// Renews a claim on a scheduler of its own, since one delivery may take longer than a claim lasts.
 final class ClaimKeeper: Sendable {
+  enum Status {
+    /// The store has not been asked yet.
+    case unknown
+    case held
+    case notHeld
+  }
+
   private struct State {
     var hasAsked = false
-    var heldUntil: Duration?
+    var heldUntil = Duration.zero
     var isReleased = false
   }
 
+  private let claim: Locked<Claim>
   private let state = Locked(State())
-  private let thread: SystemThread
+  private let scheduler: any Scheduler
+  private let onChange: @Sendable () -> Void
 
-  init(sink: String, store: any Store, onGained: @escaping @Sendable () -> Void) {
-    thread = SystemThread(name: "sink-claim") { [state] in
-      var claim = Claim(sink: sink, store: store)
-      repeat {
-        let until = try? claim.renew(at: SystemClock.sinceBoot.now)
-        let wasHeld = state.withLock { state in
-          defer { (state.hasAsked, state.heldUntil) = (true, until) }
-          return state.heldUntil.map { SystemClock.sinceBoot.now < $0 } ?? false
-        }
-        if until != nil, !wasHeld { onGained() }
-      } while state.wait(atMost: Claim.renewalPause, for: { $0.isReleased ? true : nil }) == nil
+  init(sink: String, store: any Store, scheduler: any Scheduler, onChange: @escaping @Sendable () -> Void) {
+    claim = Locked(Claim(sink: sink, store: store))
+    self.scheduler = scheduler
+    self.onChange = onChange
+    scheduler.schedule { self.renew() }
+  }
+
+  var status: Status {
+    let state = state.current
+    return !state.hasAsked ? .unknown : scheduler.uptime < state.heldUntil ? .held : .notHeld
+  }
+
+  func release(then done: @escaping @Sendable () -> Void) {
+    state.withLock { $0.isReleased = true }
+    scheduler.schedule { [claim] in
       // If this fails, the claim runs out by itself.
-      try? claim.release()
+      try? claim.withLock { try $0.release() }
+      done()
     }
   }
 
-  /// Waits for the first answer.
-  var isHeld: Bool {
-    state.wait { state in state.hasAsked ? state.heldUntil.map { SystemClock.sinceBoot.now < $0 } ?? false : nil }
-      ?? false
-  }
-
-  func release() {
-    state.withLock { $0.isReleased = true }
-    thread.join(atMost: .seconds(1))
+  private func renew() {
+    guard !state.current.isReleased else { return }
+    let heldUntil = try? claim.withLock { try $0.renew(at: scheduler.uptime) }
+    let before = status
+    state.withLock { state in
+      state.hasAsked = true
+      state.heldUntil = heldUntil ?? .zero
+    }
+    if status != before { onChange() }
+    scheduler.schedule(after: Claim.renewalInterval) { [weak self] in self?.renew() }
   }
 }

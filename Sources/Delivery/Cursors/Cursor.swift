@@ -1,142 +1,154 @@
 import Configuration
 import Platform
-import Records
 import Store
 
-/// A sink's place in the journal. It moves in memory, and is stored when the sink says so.
+/// A sink's place in the journal. It moves in memory, and `save` stores it. Any thread may call it.
 final class Cursor: Sendable {
-  /// Who a cursor belongs to.
-  enum Keeper: Equatable {
+  /// Which nodes use a cursor.
+  enum Scope: Equatable {
     /// The one `run` of a state folder.
-    case alone
+    case singleMachine
     /// One of several nodes.
     case node(String)
     /// Whichever node holds the sink's claim.
-    case anyNode
+    case claimHolder
   }
 
-  /// What is stored.
-  struct Mark: Equatable {
+  /// The content of a cursor's row.
+  struct Stored: Equatable {
     var seq: Int
-    /// Milliseconds since 1970; it tells a node that is slow from one that is gone.
+    /// Milliseconds since 1970. It tells a node that is slow from one that is gone.
     var savedAt: Int
-    /// The sink's own: for a file, where it stood at `seq`.
-    var note = Bytes()
+    /// The sink's own bytes. For a file, they say how long it was at `seq`.
+    var checkpoint = Bytes()
   }
 
   private struct State {
     var seq: Int
-    var saved: Mark
-    var names: Set<String>
+    var checkpoint: Bytes
+    var stored: Stored
   }
 
-  /// How long a node's cursor waits for it to come back.
+  /// How long a node's cursor is kept for it to come back.
   static let lifeOnNodes = Duration.seconds(30 * 86_400)
-  /// Moving over entries that need no write is stored this seldom.
-  private static let savingPause = Duration.seconds(2)
-  private static let renewalPause = Duration.seconds(60)
+  private static let renewalInterval = Duration.seconds(60)
 
+  let scope: Scope
+  private let sink: String
   private let store: any Store
   private let owner: Owner
-  private let keeper: Keeper
   private let state: Locked<State>
-  private let onGap: @Sendable (ClosedRange<Int>) -> Void
 
   /// Takes up the stored cursor, or stores a new one at the head.
-  init(
-    sink: String, names: [String], keeper: Keeper = .alone, store: any Store, now: Instant,
-    onGap: @escaping @Sendable (ClosedRange<Int>) -> Void = { _ in }
-  ) throws(StoreError) {
-    (self.store, self.keeper, self.onGap, owner) = (store, keeper, onGap, SinkRows.cursors.owner(sink))
-    var mark = Mark(seq: try store.head(), savedAt: now.unixMilliseconds)
-    try store.update(owner, key: keeper.key) { row in
-      if let stored = row.flatMap(Mark.init) { (mark.seq, mark.note) = (stored.seq, stored.note) }
-      return keeper == .alone ? row ?? keeper.row(mark) : keeper.row(mark)
+  init(sink: String, scope: Scope = .singleMachine, store: any Store, now: Instant) throws(StoreError) {
+    self.sink = sink
+    self.store = store
+    self.scope = scope
+    owner = SinkRows.cursors.owner(sink)
+    var stored = Stored(seq: try store.head(), savedAt: now.unixMilliseconds)
+    try store.update(owner, key: scope.key) { row in
+      if let earlier = row.flatMap(Stored.init) {
+        stored.seq = earlier.seq
+        stored.checkpoint = earlier.checkpoint
+      }
+      return scope == .singleMachine ? row ?? scope.row(stored) : scope.row(stored)
     }
-    state = Locked(State(seq: mark.seq, saved: mark, names: Set(names)))
+    state = Locked(State(seq: stored.seq, checkpoint: stored.checkpoint, stored: stored))
   }
 
   /// Every entry up to this one has been dealt with.
   var seq: Int { state.current.seq }
-  var note: Bytes { state.current.saved.note }
+  var checkpoint: Bytes { state.current.checkpoint }
+  var isSaved: Bool { state.withLock { $0.seq == $0.stored.seq && $0.checkpoint == $0.stored.checkpoint } }
 
-  func follow(_ names: [String]) { state.withLock { $0.names = Set(names) } }
+  /// The journal may be trimmed up to here. Records that a stored checkpoint does not cover yet are kept, because
+  /// the sink needs them after a crash.
+  var trimmableThrough: Int { state.withLock { $0.checkpoint == $0.stored.checkpoint ? $0.seq : $0.stored.seq } }
 
-  /// The next entries of the names that the sink reads.
-  func read(maxBytes: Int) throws(StoreError) -> JournalSlice {
-    let now = state.current
-    let slice = try store.read(after: now.seq, streams: now.names, maxBytes: maxBytes)
-    // On one machine, trimming follows the cursor in memory, so what it dropped had been dealt with.
-    if keeper != .alone, slice.trimmedThrough > now.seq { onGap(now.seq + 1...slice.trimmedThrough) }
-    return slice
+  func advance(to seq: Int?, checkpoint: Bytes? = nil) {
+    state.withLock { state in
+      state.seq = max(state.seq, seq ?? 0)
+      state.checkpoint = checkpoint ?? state.checkpoint
+    }
   }
 
-  func advance(to seq: Int) { state.withLock { $0.seq = max($0.seq, seq) } }
+  /// The cursor's row as it is now. Another node, or the sink's predecessor before a reload, may have moved it.
+  func readStored() throws(StoreError) -> Stored? {
+    try store.rows(of: owner, keys: [scope.key]).first?.flatMap(Stored.init)
+  }
 
-  /// Moves to where another node has brought the cursor.
+  /// Moves to the stored cursor, unless that is behind.
   func catchUp() throws(StoreError) {
-    guard let row = try store.rows(of: owner, keys: [keeper.key]).first ?? nil, let mark = Mark(row) else { return }
-    state.withLock { if mark.seq > $0.seq { ($0.seq, $0.saved) = (mark.seq, mark) } }
+    guard let stored = try readStored() else { return }
+    state.withLock { state in
+      if stored.seq >= state.seq { state = State(seq: stored.seq, checkpoint: stored.checkpoint, stored: stored) }
+    }
   }
 
-  /// Moves and stores the cursor; if it cannot be stored, it has not moved.
-  func save(through seq: Int? = nil, note: Bytes? = nil, at now: Instant) throws(StoreError) {
-    let mark = Mark(seq: seq ?? self.seq, savedAt: now.unixMilliseconds, note: note ?? self.note)
+  func save(at now: Instant) throws(StoreError) {
+    let current = state.current
+    let stored = Stored(seq: current.seq, savedAt: now.unixMilliseconds, checkpoint: current.checkpoint)
     // A node that was frozen must not move the cursor back.
-    try store.update(owner, key: keeper.key) { ($0.flatMap(Mark.init)?.seq ?? 0) > mark.seq ? $0 : keeper.row(mark) }
-    state.withLock { ($0.seq, $0.saved) = (max($0.seq, mark.seq), mark) }
-  }
-
-  var isSaved: Bool { state.withLock { $0.seq == $0.saved.seq } }
-
-  /// How long until the cursor should be stored; nil if there is no need.
-  func timeUntilSave(at now: Instant) -> Duration? {
-    isSaved ? nil : timeLeft(of: Self.savingPause, at: now)
+    try store.update(owner, key: scope.key) {
+      ($0.flatMap(Stored.init)?.seq ?? 0) > stored.seq ? $0 : scope.row(stored)
+    }
+    state.withLock { $0.stored = stored }
   }
 
   /// Shows other nodes that this one is alive, though its sink may be idle, broken or stuck. The cursor does not move.
   func renew(at now: Instant) throws(StoreError) {
-    guard timeLeft(of: Self.renewalPause, at: now) == .zero else { return }
-    try store.update(owner, key: keeper.key) { row in
-      var mark = row.flatMap(Mark.init) ?? state.current.saved
-      mark.savedAt = now.unixMilliseconds
-      return keeper.row(mark)
+    // Other nodes compare the time with their wall clocks, so a step of the clock in either direction renews it too.
+    let age = now - Instant(unixMilliseconds: state.current.stored.savedAt)
+    guard age < .zero || age >= Self.renewalInterval else { return }
+    try store.update(owner, key: scope.key) { row in
+      var stored = row.flatMap(Stored.init) ?? state.current.stored
+      stored.savedAt = now.unixMilliseconds
+      return scope.row(stored)
     }
-    state.withLock { $0.saved.savedAt = now.unixMilliseconds }
+    state.withLock { $0.stored.savedAt = now.unixMilliseconds }
   }
 
-  private func timeLeft(of pause: Duration, at now: Instant) -> Duration {
-    let age = now - Instant(unixMilliseconds: state.current.saved.savedAt)
-    return age < .zero ? .zero : max(pause - age, .zero)
+  /// The value that another of the sink's tables holds under this cursor's key.
+  func value(in table: SinkRows) throws(StoreError) -> Bytes? {
+    try store.rows(of: table.owner(sink), keys: [scope.key]).first??.value
+  }
+
+  func setValue(_ value: Bytes?, in table: SinkRows, at now: Instant) throws(StoreError) {
+    let row = value.map { Row($0, expires: scope.expiry(after: now.unixMilliseconds)) }
+    try store.update(table.owner(sink), key: scope.key) { _ in row }
   }
 }
 
-extension Cursor.Keeper {
+extension Cursor.Scope {
   /// - Parameter node: this node's name, where several share the store.
   init(of sink: SinkDefinition, node: String?) {
-    switch (node, sink.kind) {
-    case (nil, _): self = .alone
-    case (_, .webhook), (_, .exec): self = .anyNode
+    switch (node, sink.writerType?.placement, sink.plugin?.destination) {
+    case (nil, _, _): self = .singleMachine
+    case (_, .oneNode, _): self = .claimHolder
     // Several nodes may run on one host, under one name, each with a file of its own.
-    case (let node?, .file(let path, _, _)): self = .node(node + ":" + path)
-    case (let node?, _): self = .node(node)
+    case (let node?, .everyNode, .path(let path)): self = .node(node + ":" + path)
+    case (let node?, _, _): self = .node(node)
     }
   }
 
   var key: Bytes { if case .node(let name) = self { Bytes(name.utf8) } else { [] } }
 
-  func row(_ mark: Cursor.Mark) -> Row {
+  func row(_ cursor: Cursor.Stored) -> Row {
     var bytes = Bytes()
-    bytes.append(number: mark.seq)
-    bytes.append(number: mark.savedAt)
-    return Row(bytes + mark.note, expires: self == .alone ? nil : mark.savedAt + Cursor.lifeOnNodes.inMilliseconds)
+    bytes.append(number: cursor.seq)
+    bytes.append(number: cursor.savedAt)
+    return Row(bytes + cursor.checkpoint, expires: expiry(after: cursor.savedAt))
+  }
+
+  fileprivate func expiry(after time: Int) -> Int? {
+    self == .singleMachine ? nil : time + Cursor.lifeOnNodes.inMilliseconds
   }
 }
 
-extension Cursor.Mark {
+extension Cursor.Stored {
   init?(_ row: Row) {
     var reader = ByteReader(row.value)
     guard let seq = reader.number(), let savedAt = reader.number() else { return nil }
-    self.init(seq: seq, savedAt: savedAt, note: Bytes(reader.rest))
+    self.init(seq: seq, savedAt: savedAt, checkpoint: Bytes(reader.rest))
   }
 }

@@ -5,47 +5,60 @@ import Store
 
 /// Keeps the state within `keep` and `maxSize`, and pauses polling when unwritten records leave no other way.
 struct Retention: Sendable {
-  static let longestPause = Duration.seconds(2)
+  /// A sink that must not lose a record, and its place in the journal.
+  typealias Reader = (sink: String, seq: Int)
 
-  /// The time between trims. A small state is trimmed more often, or a fast feed would overshoot it many times.
-  static func pause(maxSize: Int) -> Duration {
-    min(max(.milliseconds(maxSize >> 16), .milliseconds(200)), longestPause)
+  static let longestInterval = Duration.seconds(2)
+
+  /// The time between trims. A small state is trimmed more often.
+  static func interval(maxSize: Int) -> Duration {
+    min(max(.milliseconds(maxSize >> 16), .milliseconds(200)), longestInterval)
   }
 
-  let store: any Store
-  let control: any EngineControl
-  let log: Log
-  private var reason: String?
-  private var fault: FaultLog
+  /// A trim comes early when this many bytes have been committed since the last.
+  static func growthBetweenTrims(maxSize: Int) -> Int { max(maxSize / 16, 64 << 10) }
 
-  init(store: any Store, control: any EngineControl, log: Log) {
-    (self.store, self.control, self.log, fault) = (store, control, log, FaultLog(log: log, subject: "state"))
+  private let store: any Store
+  private let engine: any EngineControl
+  private let log: Log
+  private var faultLog: FaultLog
+  private var pauseReason: String?
+  /// The sink whose unwritten records kept the state over `maxSize` at the last trim.
+  private(set) var blockingSink: String?
+
+  init(store: any Store, engine: any EngineControl, log: Log) {
+    self.store = store
+    self.engine = engine
+    self.log = log
+    faultLog = FaultLog(log: log, subject: "state")
   }
 
-  /// - Parameter cursors: the place of each sink that must not lose a record.
-  mutating func trim(
-    to limits: StateDefinition, at now: Instant, cursors: () throws(StoreError) -> [(sink: String, seq: Int)]
-  ) {
+  mutating func trim(to limits: StateDefinition, at now: Instant, readers: () throws(StoreError) -> [Reader]) {
     do {
-      // The head comes first: a sink that is made meanwhile starts at or after it.
+      // The head comes first: a sink that another node makes meanwhile starts at or after it.
       let head = try store.head()
-      let slowest = try cursors().filter { $0.seq < head }.min { $0.seq < $1.seq }
+      let slowest = try readers().filter { $0.seq < head }.min { $0.seq < $1.seq }
       let size = try store.trim(
         before: (now - limits.keep).unixMilliseconds, maxBytes: limits.maxSize, floor: slowest?.seq ?? head,
         now: now.unixMilliseconds)
-      fault.clear()
+      faultLog.clear()
+      let isFull = size > limits.maxSize
+      blockingSink = isFull ? slowest?.sink : nil
+      // Records that came during the trim may be all that is over the limit.
+      if isFull, slowest == nil, pauseReason == nil, try store.head() > head { return }
       let cause =
         slowest.map { "the sink \($0.sink) has records yet to write; mend or remove it, or raise maxSize" }
         ?? "what feeds and streams remember fills it; raise maxSize, shorten remember, or reset a feed"
-      // Records that came during the trim may be all that is over the limit.
-      if size > limits.maxSize, slowest == nil, reason == nil, try store.head() > head { return }
-      let newReason = size > limits.maxSize ? "the state has reached state.maxSize: \(cause)" : nil
-      if newReason != reason { control.pausePolling(because: newReason) }
-      if let newReason, reason == nil { log.error("polling is paused: \(newReason)") }
-      if newReason == nil, reason != nil { log.info("polling goes on, as the state has room again") }
-      reason = newReason
+      pausePolling(because: isFull ? "the state has reached state.maxSize: \(cause)" : nil)
     } catch {
-      fault.note("cannot be trimmed: \(error)")
+      faultLog.note("cannot be trimmed: \(error)")
     }
+  }
+
+  private mutating func pausePolling(because reason: String?) {
+    if reason != pauseReason { engine.pausePolling(because: reason) }
+    if let reason, pauseReason == nil { log.error("polling is paused: \(reason)") }
+    if reason == nil, pauseReason != nil { log.info("polling goes on, as the state has room again") }
+    pauseReason = reason
   }
 }

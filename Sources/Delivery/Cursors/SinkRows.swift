@@ -1,17 +1,26 @@
 import Hashing
 import Store
 
-/// The tables that sinks keep in the state. The raw values are part of its format.
-enum SinkRows: UInt64 {
-  /// A `Cursor.Mark` under the node's name, or under no name where one cursor serves all.
+/// The tables that each sink keeps in the state. The raw values are part of its format.
+package enum SinkRows: UInt64 {
+  /// A `Cursor.Stored` under the node's name, or under no name where one cursor serves all.
   case cursors = 0
   /// A socket consumer's last ack under its name.
   case consumers = 1
   /// Which node delivers.
   case claim = 2
+  /// The names that a sink with a checkpoint read for its latest write, under its cursor's key.
+  case namesOfLastWrite = 3
+  /// An empty row under the cursor's key, while `health` has last said that the sink is failing.
+  case failing = 4
+
+  /// The tables whose rows belong to a cursor, and go when it goes.
+  static let keyedByCursor: [SinkRows] = [.cursors, .namesOfLastWrite, .failing]
 
   /// The names that each sink reads, under the sink's name.
-  static let roster = Owner(subject: Digest(of: "sinks").low, part: 0)
+  static let sinkList = Owner(subject: Digest(of: "sinks").low, part: 0)
+  /// When each sink that is set aside left the configuration, under the sink's name.
+  static let setAside = Owner(subject: Digest(of: "sinks").low, part: 1)
 
-  func owner(_ sink: String) -> Owner { Owner(subject: Digest(of: "sink:" + sink).low, part: rawValue) }
+  package func owner(_ sink: String) -> Owner { Owner(subject: Digest(of: "sink:" + sink).low, part: rawValue) }
 }

@@ -1,18 +1,24 @@
 import Glibc
 import Platform
 
-/// Which file a sink wrote last and how long it was then. What stands after that has not been accounted for.
+/// Which file a sink wrote last and how long it was then. Bytes after that are not yet stored as written.
 struct FilePosition: Equatable {
   var path: String
   var inode: UInt64
   var length: Int
 
-  init(endOf file: OutputFile) { (path, inode, length) = (file.path, file.inode, file.size) }
+  init(endOf file: OutputFile) {
+    path = file.path
+    inode = file.inode
+    length = file.size
+  }
 
   init?(stored: Bytes) {
     var reader = ByteReader(stored)
     guard let path = reader.counted(), let inode = reader.word(), let length = reader.number() else { return nil }
-    (self.path, self.inode, self.length) = (Bytes(path).text, inode, length)
+    self.path = Bytes(path).text
+    self.inode = inode
+    self.length = length
   }
 
   var stored: Bytes {
@@ -33,9 +39,9 @@ struct FilePosition: Equatable {
   }
 }
 
-/// The end of a file after its stored position, in which the lines of an unfinished step are looked for.
+/// The end of a file after its stored position, in which the lines of an unfinished write are looked for.
 struct FileTail {
-  /// More than one step writes, with room for what others append.
+  /// How much is searched: more than one write adds, with room for what other programs append.
   private static let longest = 256 << 20
 
   /// The rest of the last line found, if the file ends in its first bytes.
@@ -64,7 +70,8 @@ struct FileTail {
     guard reachesEnd, let begun = [rest, lastLine].first(where: { !$0.isEmpty && line.starts(with: $0) }) else {
       return false
     }
-    (offset, missing) = (bytes.count, Bytes(line.dropFirst(begun.count)))
+    offset = bytes.count
+    missing = Bytes(line.dropFirst(begun.count))
     return true
   }
 }

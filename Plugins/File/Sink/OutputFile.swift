@@ -4,7 +4,7 @@ import Platform
 /// A file, FIFO or device that is open for appending.
 final class OutputFile {
   let path: String
-  /// Without the device, whose number may differ after a reboot.
+  /// Identifies the file. The device is left out, since its number may differ after a reboot.
   let inode: UInt64
   /// Only a regular file can be synced, read back and rotated.
   let isRegular: Bool
@@ -13,14 +13,17 @@ final class OutputFile {
   /// Opens the file, and makes it and its folder if need be.
   init(_ path: String) throws(SystemError) {
     try Files.makeFolder(Path.folder(of: path))
-    // Without O_NONBLOCK, opening a FIFO would wait for its reader beyond the reach of a stop.
+    // Without O_NONBLOCK, opening a FIFO would block until it has a reader, and a stop could not end that.
     let descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0o666)
     guard descriptor >= 0 else {
       throw SystemError(errno == ENXIO ? "write \(path), which has no reader" : "write \(path)")
     }
     var info = stat()
     fstat(descriptor, &info)
-    (self.path, self.descriptor, inode, isRegular) = (path, descriptor, UInt64(info.st_ino), info.isRegular)
+    self.path = path
+    self.descriptor = descriptor
+    inode = UInt64(info.st_ino)
+    isRegular = info.isRegular
     if isRegular, info.st_size == 0 { Self.syncFolder(of: path) }
   }
 
@@ -54,21 +57,11 @@ final class OutputFile {
     }
   }
 
-  /// Makes a new name outlast a power cut, where the file system can.
+  /// Syncs the file's folder, so that a new file survives a power cut.
   private static func syncFolder(of path: String) {
     let folder = open(Path.folder(of: path), O_RDONLY | O_CLOEXEC)
     guard folder >= 0 else { return }
     fsync(folder)
     close(folder)
   }
-}
-
-extension stat {
-  /// Nil if the path leads nowhere.
-  init?(path: String, followingLinks: Bool = true) {
-    self.init()
-    guard fstatat(AT_FDCWD, path, &self, followingLinks ? 0 : AT_SYMLINK_NOFOLLOW) == 0 else { return nil }
-  }
-
-  var isRegular: Bool { st_mode & S_IFMT == S_IFREG }
 }

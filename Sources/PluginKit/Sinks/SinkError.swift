@@ -1,6 +1,3 @@
-import Platform
-import Store
-
 /// Why a sink cannot be made, or cannot go on for now.
 package struct SinkError: Error, Equatable, CustomStringConvertible {
   package let description: String

@@ -1,34 +1,26 @@
-import Configuration
 import Expressions
 import Formats
 import Platform
-import Store
+import Records
 
-/// Turns records into the lines of a `format`.
+/// Turns records into the lines of a layout.
 package struct RecordPrinter {
-  private static let usualColumns = [
-    "seq", "stream", "feed", "kind", "change", "id", "fetchedAt", "title", "url", "summary", "author", "image",
-    "publishedAt", "tags", "data",
-  ]
   /// How much of `data` a readable line shows in place of a title.
   private static let longestData = 200
 
   /// What stands before the first record, with its line end: the names of the columns, or nothing.
   package let header: Bytes
-  private let layout: SinkDefinition.Layout
-  private let columns: [[String]]
+  private let layout: Layout
   private let isTerminal: Bool
   private var splicer = Splicer()
 
-  package init(_ layout: SinkDefinition.Layout, isTerminal: Bool) {
+  package init(_ layout: Layout, isTerminal: Bool) {
     self.isTerminal = isTerminal
     if case .automatic = layout { self.layout = isTerminal ? .text(nil) : .ndjson } else { self.layout = layout }
-    if case .csv(let chosen) = layout {
-      let names = chosen ?? Self.usualColumns
-      header = Bytes((CSV.line(names.map(JSON.string)) + "\n").utf8)
-      columns = names.map(Self.keys)
+    if case .csv(let columns) = layout {
+      header = Bytes((CSV.line((columns ?? Column.usual).map { .string($0.name) }) + "\n").utf8)
     } else {
-      (header, columns) = ([], [])
+      header = []
     }
   }
 
@@ -37,7 +29,7 @@ package struct RecordPrinter {
     let text: String
     switch layout {
     case .automatic, .ndjson: text = record.description
-    case .csv: text = CSV.line(columns.map { Self.value(at: $0, in: record) })
+    case .csv(let columns): text = CSV.line((columns ?? Column.usual).map { $0.value(in: record) })
     case .text(nil): text = Self.readable(record).printableLine
     case .text(let template?):
       do {
@@ -49,34 +41,50 @@ package struct RecordPrinter {
     return Bytes((isTerminal ? text.printableLine : text).utf8) + [.newline]
   }
 
-  /// Appends an entry's line. It is the same each time, since `now` is the time of the commit.
-  package mutating func append(_ entry: JournalEntry, to bytes: inout Bytes) throws(FetchError) {
+  /// Appends a record's line. It is the same each time, since `now` is when the record was stored.
+  package mutating func append(_ record: SinkRecord, to bytes: inout Bytes) throws(FetchError) {
     if case .ndjson = layout, !isTerminal {
-      splicer.append(entry, to: &bytes)
+      splicer.append(record, to: &bytes)
       bytes.append(.newline)
     } else {
-      bytes += try line(for: entry.record(), at: Instant(unixMilliseconds: entry.time))
+      bytes += try line(for: record.json(), at: Instant(unixMilliseconds: record.time))
     }
   }
 
-  private static func keys(of column: String) -> [String] {
-    var keys = column.split(separator: ".").map(String.init)
-    if let field = Record.names.first(where: { $0.looseName == keys.first?.looseName }) { keys[0] = field }
-    return keys
-  }
-
-  private static func value(at keys: [String], in record: JSON) -> JSON {
-    keys.reduce(record) { value, key in value.array == nil ? value[key] : Int(key).map { value[$0] } ?? .null }
+  /// Appends the lines of the first records. It stops before a record that has no line, or whose line `keeps` rejects,
+  /// and when a slow template is interrupted.
+  /// - Parameter keeps: is given each record, and the length of `bytes` with its line.
+  package mutating func append(
+    _ records: ArraySlice<SinkRecord>, to bytes: inout Bytes, in context: SinkContext,
+    while keeps: (SinkRecord, _ length: Int) -> Bool = { _, _ in true }
+  ) -> SinkProgress {
+    var progress = SinkProgress()
+    for record in records {
+      let start = bytes.count
+      do {
+        try append(record, to: &bytes)
+      } catch {
+        progress.refusal = SinkRefusal(error)
+        break
+      }
+      guard keeps(record, bytes.count) else {
+        bytes.removeLast(bytes.count - start)
+        break
+      }
+      progress.writtenThrough = record.seq
+      if case .text = layout, context.isInterrupted() { break }
+    }
+    return progress
   }
 
   private static func readable(_ record: JSON) -> String {
     let time = Instant(record["fetchedAt"])?.iso8601
     let change = record["change"].string.flatMap { $0 == Change.added.rawValue ? nil : "(\($0))" }
-    return [time, record["stream"].string, change, gist(of: record), record["url"].string]
+    return [time, record["stream"].string, change, headline(of: record), record["url"].string]
       .compactMap { $0 }.joined(separator: "  ")
   }
 
-  private static func gist(of record: JSON) -> String? {
+  private static func headline(of record: JSON) -> String? {
     let data = record["data"]
     if let feed = record["feed"].string {
       if record["kind"] == "error", let message = data["message"].string { return "\(feed): \(message)" }

@@ -1,0 +1,63 @@
+import Expressions
+import Platform
+
+/// A stored record on its way to a sink.
+package struct SinkRecord: Sendable {
+  package let seq: Int
+  package let stream: String
+  /// When it was stored, in milliseconds since 1970.
+  package let time: Int
+  /// Its JSON from `"feed":` to the closing brace.
+  fileprivate let body: ArraySlice<UInt8>
+
+  package init(seq: Int, stream: String, time: Int, body: ArraySlice<UInt8>) {
+    self.seq = seq
+    self.stream = stream
+    self.time = time
+    self.body = body
+  }
+
+  /// About how many bytes `line` takes.
+  package var estimatedSize: Int { body.count + 64 }
+
+  /// The whole record as JSON, without a line end.
+  package var line: Bytes {
+    var bytes = Bytes()
+    bytes.reserveCapacity(estimatedSize)
+    var splicer = Splicer()
+    splicer.append(self, to: &bytes)
+    return bytes
+  }
+
+  /// The record as expressions read it.
+  package func json() throws(FetchError) -> JSON {
+    guard let json = try? JSON(parsing: line, maxDepth: JSON.ownDepth) else {
+      throw FetchError(.decoding, "the stored record cannot be read")
+    }
+    return json
+  }
+
+  /// In a sink's templates `now` is when the record was stored, so that every try gives the same result.
+  package var scope: Scope { Scope(now: Instant(unixMilliseconds: time)) }
+}
+
+/// Writes records as JSON by putting `seq` and `stream` before their stored bodies, with no parsing.
+package struct Splicer {
+  private static let opening = Bytes(#"{"seq":"#.utf8)
+  /// The last record's stream, and its JSON. Neighbours mostly share it.
+  private var stream: String?
+  private var streamMember = Bytes()
+
+  package init() {}
+
+  package mutating func append(_ record: SinkRecord, to bytes: inout Bytes) {
+    if record.stream != stream {
+      stream = record.stream
+      streamMember = Bytes(#","stream":\#(JSON.string(record.stream)),"#.utf8)
+    }
+    bytes += Self.opening
+    bytes += String(record.seq).utf8
+    bytes += streamMember
+    bytes += record.body
+  }
+}

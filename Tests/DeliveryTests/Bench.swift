@@ -106,6 +106,7 @@ final class FakeEngine: EngineControl {
   let health = Locked<[String]>([])
   let requests = Locked<[HTTPRequest]>([])
   let origins = Locked<[String]>([])
+  let areCallsStopped = Locked(false)
   let pauses = Locked<[String?]>([])
   /// A nil status is never answered.
   let receiver = Locked<@Sendable (HTTPRequest) -> Int?> { _ in 200 }
@@ -149,7 +150,12 @@ final class FakeEngine: EngineControl {
     return {}
   }
 
-  func pausePolling(because reason: String?) { pauses.withLock { $0.append(reason) } }
+  func pausePolling(because reason: String?) { pausePolling(because: reason, stopsCalls: true) }
+
+  func pausePolling(because reason: String?, stopsCalls: Bool) {
+    pauses.withLock { $0.append(reason) }
+    areCallsStopped.withLock { $0 = stopsCalls }
+  }
 }
 
 extension Store {

@@ -95,6 +95,17 @@ struct SinkSetTests {
     #expect(bench.logged("polling is paused") == 1 && bench.logged("polling goes on") == 1)
   }
 
+  @Test func queuedCallsStopOnlyForALargeBacklog() throws {
+    var limits = StateDefinition()
+    limits.maxSize = 20_000
+    var retention = Retention(store: store, engine: bench.engine, log: bench.log)
+    for (ids, seq, stopsCalls) in [(1...1, 0, false), (2...100, 0, true), (101...101, 100, false)] {
+      try store.add(ids)
+      retention.trim(to: limits, at: .now) { [("archive", seq)] }
+      #expect(bench.engine.pauses.current.last != .some(nil) && bench.engine.areCallsStopped.current == stopsCalls)
+    }
+  }
+
   @Test func aFastFeedIsTrimmedAsItGrowsWithoutWaitingForTheClock() throws {
     var random = SeededRandom(seed: 1)
     let run = try VirtualRun(bench, [], maxSize: 1 << 20)

@@ -23,6 +23,7 @@ struct Retention: Sendable {
   private let log: Log
   private var faultLog: FaultLog
   private var pauseReason: String?
+  private var areCallsStopped = false
   /// The sink whose unwritten records kept the state over `maxSize` at the last trim.
   private(set) var blockingSink: String?
 
@@ -49,14 +50,24 @@ struct Retention: Sendable {
       let cause =
         slowest.map { "the sink \($0.sink) has records yet to write; mend or remove it, or raise maxSize" }
         ?? "what feeds and streams remember fills it; raise maxSize, shorten remember, or reset a feed"
-      pausePolling(because: isFull ? "the state has reached state.maxSize: \(cause)" : nil)
+      // Queued calls can make room by running, unless their results would only add to a sink's large backlog.
+      let stopsCalls = try isFull && hasLargeBacklog(slowest, head: head, maxSize: limits.maxSize)
+      pausePolling(because: isFull ? "the state has reached state.maxSize: \(cause)" : nil, stopsCalls: stopsCalls)
     } catch {
       faultLog.note("cannot be trimmed: \(error)")
     }
   }
 
-  private mutating func pausePolling(because reason: String?) {
-    if reason != pauseReason { engine.pausePolling(because: reason) }
+  private func hasLargeBacklog(_ reader: Reader?, head: Int, maxSize: Int) throws(StoreError) -> Bool {
+    guard let reader else { return false }
+    return try store.read(after: reader.seq, streams: nil, maxBytes: min(maxSize / 4, 4 << 20)).through < head
+  }
+
+  private mutating func pausePolling(because reason: String?, stopsCalls: Bool) {
+    if reason != pauseReason || stopsCalls != areCallsStopped {
+      engine.pausePolling(because: reason, stopsCalls: stopsCalls)
+    }
+    areCallsStopped = stopsCalls
     if let reason, pauseReason == nil { log.error("polling is paused: \(reason)") }
     if reason == nil, pauseReason != nil { log.info("polling goes on, as the state has room again") }
     pauseReason = reason

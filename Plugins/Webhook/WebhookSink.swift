@@ -1,3 +1,4 @@
+import Auth
 import Expressions
 import Hashing
 import Platform
@@ -20,7 +21,7 @@ package final class WebhookSink: CallbackSinkPlugin {
     @Secret("Where each record is sent. It is treated as a secret.", as: .url) var url: String
     @Option("The request's method.") var method = "POST"
     @Option("Headers of the request.") var headers: Parameters = [:]
-    @Option("`bearer`, `basic` or `oauth2`.") var auth: AuthOptions?
+    @Option("`bearer`, `basic` or `oauth2`.") var auth: AuthOption?
     @Option("Text goes as it is, and a mapping as JSON. By default, the record.") var body: JSON?
   }
 
@@ -101,7 +102,8 @@ package final class WebhookSink: CallbackSinkPlugin {
     let options = try options.filledIn(from: record)
     guard WebAddress(options.url)?.isHTTP == true else { throw FetchError(.expression, "url: it is no http(s) URL") }
 
-    var request = HTTPRequest(options.url, method: options.method.uppercased(), auth: options.auth?.authentication)
+    var request = HTTPRequest(options.url, method: options.method.uppercased())
+    request.authenticator = options.auth?.authenticator
     request.isConditional = false
     // A title with a line end in it must not become a header of its own.
     request.headers = Parameters(options.headers.entries.map { ($0.name, $0.value.printableLine) })

@@ -1,3 +1,4 @@
+import Auth
 import Configuration
 import Expressions
 import StandardPlugins
@@ -16,7 +17,7 @@ struct Web: SourcePlugin {
     @Option("The query.") var query: Parameters = [:]
     @Option("The headers.") var headers: Parameters = [:]
     @Option("The body.") var body: JSON?
-    @Option("How to sign in.") var auth: AuthOptions?
+    @Option("How to sign in.") var auth: AuthOption?
     @Option("The items.") var items: Expression?
     @Option("Items on a page.", as: .range(1...100)) var pageSize = 20
     @Option("The order.", as: .choice(["newest", "top-rated"])) var order = "newest"

@@ -3,6 +3,7 @@ import Control
 import Delivery
 import Engine
 import Platform
+import StandardPlugins
 import Store
 import TestSupport
 import Testing
@@ -36,20 +37,23 @@ import Testing
               - flatMap: {plugin: http, maxConcurrent: 2, with: {url: "$URL/more?of={{ .id }}"}}
         """)
     serve(rig, last: 60)
-    func openSink() throws -> FileSink {
-      try FileSink(name: "out", path: folder["out.ndjson"], layout: .ndjson, rotate: nil, from: ["s"], store: rig.store)
+    let sinks = try ConfigurationLoader(plugins: [], sinks: standardSinks, environment: [:])
+      .load(text: "inputs: {s: 0}\nsinks: {out: {type: file, path: out.ndjson, from: s}}", path: folder["plugins.yaml"])
+    /// Starts the sink, and kills it after this many actions.
+    func runSink(actions: Int) throws {
+      let clock = VirtualScheduler(now: rig.clock.now)
+      let set = SinkSet(SinkRuntime(store: rig.store, engine: rig.boot(), log: Log { _ in }) { clock })
+      try set.configure(sinks)
+      for _ in 0..<actions { clock.runNext() }
+      withExtendedLifetime(set) {}
     }
-    _ = try openSink().step(at: rig.clock.now)
+    try runSink(actions: 0)
     for _ in 0..<25 {
       try rig.crash(afterActions: random.int(1...80))
-      // The sink writes, and half the time dies before it has stored its cursor.
-      if random.chance(0.5) { rig.store.fault.withLock { $0 = .before(.unavailable) } }
-      _ = try? openSink().step(at: rig.clock.now)
-      rig.store.fault.withLock { $0 = nil }
+      try runSink(actions: random.int(1...5))
     }
     try rig.run(for: .seconds(60)).stop()
-    let sink = try openSink()
-    while try sink.step(at: rig.clock.now) {}
+    try runSink(actions: 100)
     let ids = try folder.read("out.ndjson").split(separator: "\n").map {
       try JSON(parsing: String($0))["id"].text ?? ""
     }

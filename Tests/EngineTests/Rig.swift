@@ -61,7 +61,7 @@ final class Rig {
   }
 
   /// Starts a new process at the time that the last one has reached.
-  private func boot() -> Engine {
+  func boot() -> Engine {
     clock = VirtualScheduler(now: clock.now)
     service.state.withLock { $0.clock = clock }
     let log = Log { [logged] line in logged.withLock { $0.append(line) } }

@@ -19,6 +19,7 @@ package struct Expression: Sendable {
 
   private let text: SourceText
   private let root: Node
+  private let plainPath: [String]?
   private let variables: Set<String>
   /// Calls do not own their functions, since a function may call itself.
   private let functions: [Function]
@@ -32,6 +33,7 @@ package struct Expression: Sendable {
 
   init(_ root: Node, parsedBy parser: Parser) {
     self.root = root
+    plainPath = root.plainPath
     text = parser.lexer.source
     usesNow = parser.names.usesNow
     variables = parser.names.usedGlobals
@@ -46,6 +48,7 @@ package struct Expression: Sendable {
 
   /// The first result, or null if there is none. Later results are not computed.
   package func first(_ input: JSON, in scope: Scope) throws(ExpressionError) -> JSON {
+    if let value = valueAtPlainPath(in: input) { return value }
     let run = Run(input, in: scope)
     defer { withExtendedLifetime((run, functions)) {} }
     do {
@@ -58,6 +61,7 @@ package struct Expression: Sendable {
   }
 
   package func all(_ input: JSON, in scope: Scope) throws(ExpressionError) -> [JSON] {
+    if let value = valueAtPlainPath(in: input) { return [value] }
     let run = Run(input, in: scope)
     defer { withExtendedLifetime((run, functions)) {} }
     var results: [JSON] = []
@@ -71,6 +75,17 @@ package struct Expression: Sendable {
       throw report(error, in: run)
     }
     return results
+  }
+
+  /// Most expressions are paths such as `.user.name`, which need no `Run`. Nil for any other, or if the path fails.
+  private func valueAtPlainPath(in input: JSON) -> JSON? {
+    guard let plainPath else { return nil }
+    var value = input
+    for key in plainPath {
+      guard case .object(let members) = value else { return value.isNull ? .null : nil }
+      value = members[key] ?? .null
+    }
+    return value
   }
 
   private func report(_ error: any Error, in run: Run) -> ExpressionError {

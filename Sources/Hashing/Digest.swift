@@ -6,7 +6,10 @@ package struct Digest: Hashable, Sendable {
   package let high: UInt64
   package let low: UInt64
 
-  package init(high: UInt64, low: UInt64) { (self.high, self.low) = (high, low) }
+  package init(high: UInt64, low: UInt64) {
+    self.high = high
+    self.low = low
+  }
 
   package init(of bytes: [UInt8]) { self = bytes.withUnsafeBytes { Digest($0, seed: .bytes) } }
 
@@ -26,16 +29,43 @@ package struct Digest: Hashable, Sendable {
       } else {
         self.init(high: 2, low: number.double.bitPattern)
       }
-    case .array(let elements):
-      self = elements.reduce(Digest(high: 3, low: 0)) { $0.followed(by: Digest(of: $1)) }
+    case .array(let elements): self = elements.reduce(.emptyList) { $0.followed(by: Digest(of: $1)) }
     case .object(let members):
-      var sum: (high: UInt64, low: UInt64) = (4, 0)
-      for (key, value) in members {
-        let member = Digest(of: key).followed(by: Digest(of: value))
-        sum = (sum.high &+ member.high, sum.low &+ member.low)
-      }
-      self.init(high: sum.high, low: sum.low)
+      self =
+        members.withPacked(Digest.init)
+        ?? members.reduce(.emptyMapping) { $0.adding(key: Digest(of: $1.key), value: Digest(of: $1.value)) }
     }
+  }
+
+  /// The same digest as that of the value, which is not built for it.
+  private init(_ value: PackedJSON.Cursor) {
+    var child = value.first
+    switch value.kind {
+    case .plainText: self.init(value.plainText, seed: .string)
+    case .array:
+      self = .emptyList
+      for _ in 0..<value.count {
+        self = followed(by: Digest(child))
+        child = child.next
+      }
+    case .object:
+      self = .emptyMapping
+      for _ in 0..<value.count {
+        self = adding(key: Digest(child.plainText, seed: .string), value: Digest(child.next))
+        child = child.next.next
+      }
+    case .null, .false, .true, .number, .escapedText: self.init(of: value.scalar)
+    }
+  }
+
+  /// Following it by each element's digest gives the digest of a list.
+  package static var emptyList: Digest { Digest(high: 3, low: 0) }
+  private static var emptyMapping: Digest { Digest(high: 4, low: 0) }
+
+  /// A mapping's digest is a sum, so that the order of its members does not count.
+  private func adding(key: Digest, value: Digest) -> Digest {
+    let member = key.followed(by: value)
+    return Digest(high: high &+ member.high, low: low &+ member.low)
   }
 
   /// The digest of this and then another, in that order.
@@ -45,6 +75,9 @@ package struct Digest: Hashable, Sendable {
   }
 
   package var bytes: [UInt8] { withUnsafeBytes(of: (high.bigEndian, low.bigEndian)) { Array($0) } }
+
+  /// Its bits are well mixed already, so half of them make as good a key of a table, in half the time.
+  package func hash(into hasher: inout Hasher) { hasher.combine(low) }
 
   /// Reads back `bytes`.
   package init?(bytes: [UInt8]) {
@@ -63,7 +96,7 @@ package struct Digest: Hashable, Sendable {
   }
 
   private init(_ bytes: UnsafeRawBufferPointer, seed: Seed) {
-    let hash = XXH3_128bits_withSeed(bytes.baseAddress, bytes.count, seed.rawValue)
+    let hash = xxh3_128(bytes.baseAddress, bytes.count, seed.rawValue)
     self.init(high: hash.high64, low: hash.low64)
   }
 }

@@ -1,16 +1,20 @@
 import Glibc
 
 /// Text as a key that compares by its bytes. Swift's own `==` takes `é` and `e` + U+0301 as equal.
-package struct ByteKey: Hashable, Comparable, Sendable {
+@usableFromInline package struct ByteKey: Hashable, Comparable, Sendable {
   package let text: String
 
   package init(_ text: String) { self.text = text }
 
-  package static func == (left: ByteKey, right: ByteKey) -> Bool { left.text.hasSameBytes(as: right.text) }
+  @usableFromInline package static func == (left: ByteKey, right: ByteKey) -> Bool {
+    left.text.hasSameBytes(as: right.text)
+  }
 
-  package static func < (left: ByteKey, right: ByteKey) -> Bool { left.text.compareBytes(with: right.text) < 0 }
+  @usableFromInline package static func < (left: ByteKey, right: ByteKey) -> Bool {
+    left.text.compareBytes(with: right.text) < 0
+  }
 
-  package func hash(into hasher: inout Hasher) {
+  @usableFromInline package func hash(into hasher: inout Hasher) {
     var text = text
     text.withUTF8 { hasher.combine(bytes: UnsafeRawBufferPointer($0)) }
   }

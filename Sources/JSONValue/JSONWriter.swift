@@ -37,12 +37,21 @@ package struct JSONWriter: ~Copyable {
 
   deinit { storage.deallocate() }
 
-  package var bytes: [UInt8] { Array(UnsafeRawBufferPointer(start: storage, count: count)) }
+  package var bytes: [UInt8] { withBytes { Array($0) } }
+
+  /// What has been written so far. The buffer is valid only during `body`.
+  package func withBytes<Result>(_ body: (UnsafeRawBufferPointer) -> Result) -> Result {
+    body(UnsafeRawBufferPointer(start: storage, count: count))
+  }
+
+  /// Starts anew, and keeps the buffer.
+  package mutating func removeAll() { count = 0 }
 
   package mutating func write(_ value: JSON) {
     switch value {
-    case .null: write(raw: "null")
-    case .bool(let value): write(raw: value ? "true" : "false")
+    case .null: write(literal: "null")
+    case .bool(let value): write(literal: value ? "true" : "false")
+    case .number(.integer(let value)): write(value)
     case .number(let number): write(raw: number.description)
     case .string(let text): write(quoted: text)
     case .array(let elements):
@@ -53,6 +62,7 @@ package struct JSONWriter: ~Copyable {
       }
       write(mark: "]")
     case .object(let object):
+      if object.withPacked({ append($0.json) }) != nil { return }
       write(mark: "{")
       write(membersOf: object, from: 0)
       write(mark: "}")
@@ -61,12 +71,35 @@ package struct JSONWriter: ~Copyable {
 
   /// Writes the members from that place on, without braces.
   package mutating func write(membersOf object: JSONObject, from start: Int) {
-    for place in start..<object.count {
+    let members = object.allMembers
+    for place in start..<members.count {
       if place > start { write(mark: ",") }
-      write(quoted: object.members[place].key)
+      write(quoted: members[place].key)
       write(mark: ":")
-      write(object.members[place].value)
+      write(members[place].value)
     }
+  }
+
+  /// Writes text that is JSON already.
+  @inline(__always) package mutating func write(literal: StaticString) {
+    append(UnsafeRawBufferPointer(start: literal.utf8Start, count: literal.utf8CodeUnitCount))
+  }
+
+  private mutating func write(_ integer: Int) {
+    if integer < 0 { write(mark: "-") }
+    var rest = integer.magnitude
+    var digits = 1
+    while rest >= 10 {
+      rest /= 10
+      digits += 1
+    }
+    reserve(digits)
+    rest = integer.magnitude
+    for place in (count..<count + digits).reversed() {
+      storage.storeBytes(of: UInt8(ascii: "0") + UInt8(rest % 10), toByteOffset: place, as: UInt8.self)
+      rest /= 10
+    }
+    count += digits
   }
 
   @inline(__always) package mutating func write(mark: Unicode.Scalar) {
@@ -82,7 +115,7 @@ package struct JSONWriter: ~Copyable {
       let bytes = UnsafeRawBufferPointer(utf8)
       var start = 0
       while start < bytes.count {
-        let end = PlainRun.end(in: bytes, from: start)
+        let end = PlainRun(in: bytes, from: start).end
         append(UnsafeRawBufferPointer(rebasing: bytes[start..<end]))
         if end < bytes.count { write(raw: Self.escape(bytes[end])) }
         start = end + 1
@@ -124,6 +157,7 @@ package struct JSONWriter: ~Copyable {
     let larger = UnsafeMutableRawPointer.allocate(byteCount: size, alignment: 1)
     larger.copyMemory(from: storage, byteCount: count)
     storage.deallocate()
-    (storage, capacity) = (larger, size)
+    storage = larger
+    capacity = size
   }
 }

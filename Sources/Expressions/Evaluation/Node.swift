@@ -53,6 +53,8 @@ class Node: @unchecked Sendable {
   var constant: JSON? { nil }
   /// It is `.name`, or a chain of such.
   var isPartOfInput: Bool { false }
+  /// The keys of that chain.
+  var plainPath: [String]? { nil }
 
   func each(_ input: Traced, _ context: Context, _ emit: Emit) throws {
     if let value = try one(input.value, context) { try emit(Traced(value)) }

@@ -19,9 +19,16 @@ extension Spellings {
     case .string(let text): appear(in: text)
     case .number(let number): hasNumbers && appear(in: number.description)
     case .array(let elements): elements.contains { appear(in: $0) }
-    case .object(let members): members.contains { appear(in: $0.key) || appear(in: $0.value) }
+    case .object(let members):
+      members.withPacked { mayAppear(inJSON: $0.json) } != false
+        && members.contains { appear(in: $0.key) || appear(in: $0.value) }
     default: false
     }
+  }
+
+  /// A quick test on JSON text. An escape could hide a spelling, so text with one must be looked at value by value.
+  private func mayAppear(inJSON json: UnsafeRawBufferPointer) -> Bool {
+    firstRange(in: json) != nil || json.contains(UInt8(ascii: "\\"))
   }
 
   /// Masks the start of a secret before an ellipsis, and the end of one after it.

@@ -40,8 +40,8 @@ import Testing
     #expect(rig.service.requests.map { $0.headers["If-None-Match"] } == [nil, nil, nil, "v1", nil, nil, nil])
   }
 
-  @Test(arguments: [(301, 200, true), (308, 200, true), (302, 200, false), (301, 404, false)])
-  func aPermanentRedirectThatWorksIsPointedOut(status: Int, then final: Int, isLogged: Bool) throws {
+  @Test(arguments: [(301, 200, true), (308, 200, true), (302, 200, false), (301, 404, false), (301, 401, true)])
+  func aPermanentRedirectIsPointedOutUnlessItLeadsNowhere(status: Int, then final: Int, isLogged: Bool) throws {
     let rig = try Rig()
     rig.service.inTurn(Self.redirect(status, to: "/new"), Service.Reply(body: items(1), status: final))
     try rig.once()

@@ -27,6 +27,12 @@ import Testing
     #expect(reply(to: HTTPRequest("https://a.test/"))?.redirection?.permanentAddress == moved)
   }
 
+  @Test func aRedirectThatComesBackIsNoMove() {
+    service.answer(.status(301, ["location": "/consent"]), .status(301, ["location": "/?seen=1"]), .status(200))
+    let redirection = reply(to: HTTPRequest("https://a.test/"))?.redirection
+    #expect(redirection != nil && redirection?.permanentAddress == nil)
+  }
+
   @Test func validatorsGoOnlyToTheAddressThatGaveThem() throws {
     let targets = ["/x", "/x", "/y"].map { Service.Answer.status(302, ["location": $0]) }
     service.answer(targets[0], .status(200), targets[1], .status(304), targets[2], .status(200))

@@ -11,9 +11,6 @@ struct LargeReplyQueue {
   private var waiting: [(size: Int, feed: String, handOver: () -> Bool)] = []
   private var bytesBeingParsed: [String: Int] = [:]
 
-  /// Always false, now that the gate holds back a feed's requests by itself.
-  var isFull: Bool { false }
-
   /// - Parameter handOver: gives the reply to a worker. It returns false if the reply's poll has ended.
   mutating func add(size: Int, feed: String, handOver: @escaping () -> Bool) {
     waiting.append((size, feed, handOver))

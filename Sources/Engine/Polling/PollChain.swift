@@ -65,7 +65,7 @@ final class PollChain: Subscriber {
     do {
       let input = try job.source.input(record: job.parent?.json ?? .null, scope: scope)
       context.scope = input.scope
-      recordBuilder = RecordBuilder(order: job, scope: input.scope, secrets: secrets)
+      recordBuilder = RecordBuilder(job: job, scope: input.scope, secrets: secrets)
       let plugin = if let shared = job.plugin { shared } else { try job.source.plugin.make(input) }
       plugin.pages(in: context).subscribe(self)
     } catch {
@@ -166,9 +166,7 @@ final class PollChain: Subscriber {
     }
     lastReply = reply
     lastReply?.body = []
-    if number == 1, reply.status < 400, let address = reply.redirection?.permanentAddress {
-      end.notices.append("the address has moved permanently to \(address); use the new one in the configuration")
-    }
+    if number == 1 { reportMove(in: reply) }
     guard end.requests == 1, let firstRequest else { return answer(.success(reply)) }
     if reply.status == 304, let renewed = oldValidators?.renewed(by: reply, at: worker.now) {
       return finishUnchanged(renewed)
@@ -179,6 +177,14 @@ final class PollChain: Subscriber {
       newValidators = validators
     }
     answer(.success(reply))
+  }
+
+  private func reportMove(in reply: HTTPReply) {
+    // The address of a dependent call mostly comes from a record, where the user cannot change it.
+    guard let address = reply.redirection?.permanentAddress, job.parent == nil else { return }
+    // A 401 or 403 may be due to the move, since credentials do not follow a redirect to another origin.
+    guard reply.status < 400 || reply.status == 401 || reply.status == 403 else { return }
+    end.notices.append("the address has moved permanently to \(address); use the new one in the configuration")
   }
 
   private func finishUnchanged(_ validators: Validators) {

@@ -14,8 +14,8 @@ struct Hop {
   let knownSecrets: Secrets
   private let isSignIn: Bool
   private var redirects = 0
-  /// Where the first address has moved to, as long as every redirect was permanent.
-  private var permanentAddress: String?
+  /// Where the permanent redirects before any temporary one began and ended, as messages show those addresses.
+  private var move: (from: String, to: String)?
   private var wasRedirectedTemporarily = false
 
   init(_ request: HTTPRequest, policy: RequestPolicy, secrets: Secrets, isSignIn: Bool = false) throws(FetchError) {
@@ -48,7 +48,8 @@ struct Hop {
 
   /// How the redirects so far are reported with the reply.
   var redirection: HTTPReply.Redirection? {
-    redirects == 0 ? nil : HTTPReply.Redirection(target: addressHash, permanentAddress: permanentAddress)
+    guard redirects > 0 else { return nil }
+    return HTTPReply.Redirection(target: addressHash, permanentAddress: move?.to == move?.from ? nil : move?.to)
   }
 
   private var addressHash: UInt64 { Digest(of: address.description).low }
@@ -93,7 +94,7 @@ struct Hop {
       throw FetchError(.limit, "\(shownAddress) redirects, but \(error)")
     }
     if reply.status != 301 && reply.status != 308 { next.wasRedirectedTemporarily = true }
-    if !next.wasRedirectedTemporarily { next.permanentAddress = next.shownAddress }
+    if !next.wasRedirectedTemporarily { next.move = (move?.from ?? shownAddress, next.shownAddress) }
     if let cookies = reply.headers["set-cookie"] { next.request.cookies.store(cookies, from: address, at: now) }
     if turnsIntoGet(after: reply.status, to: next.address) {
       next.request.method = "GET"

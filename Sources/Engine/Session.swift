@@ -159,6 +159,7 @@ extension Session: EventDelegate {
     wakeTimer.cancel()
     polls.gate.checkClock()
     feeds.clockDidStep(by: step)
+    graph.clockStepped(by: step)
   }
 
   func eventWillEnd() {

@@ -2,7 +2,8 @@ import Hashing
 import Platform
 import PluginKit
 
-// The fields of stored rows. A row that ends early reads as nil from there on, so a later format may append fields.
+// Reading and writing the fields of stored rows. A field past the end of a row reads as nil, so new fields can be
+// appended without a migration.
 
 extension Bytes {
   mutating func append(text: String?) { append(counted: (text ?? "").utf8) }

@@ -2,7 +2,7 @@ import Hashing
 import Platform
 import Store
 
-/// Where the engine's rows stand in the store. These names are part of the state's format.
+/// The tables that the engine keeps in the store. These names are part of the state's format.
 enum Tables {
   /// A row for each feed that has rows of its own, so that those of a feed that is gone can be found.
   static let catalog = Owner(subject: Digest(of: "catalog").low, part: 0)

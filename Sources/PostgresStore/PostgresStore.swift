@@ -4,7 +4,7 @@ import Store
 /// The store of several machines: one node's access to a PostgreSQL database.
 ///
 /// A call that fails for want of the server is `unavailable`, and the next call connects again. A write that fails
-/// so may have been stored or not, but that is settled before any later call is answered.
+/// in this way may or may not have been stored, but its outcome is final before any later call is answered.
 package final class PostgresStore: SharedStore {
   let server: Server
   let sessions: Sessions
@@ -58,16 +58,16 @@ package final class PostgresStore: SharedStore {
     var runs = RunColumns()
     var seq = 0
     let chunks = try JournalChunk.pack(batch.entries)
-    for run in chunks {
-      seq += run.count
-      runs.append(run, through: seq, time: batch.time)
+    for chunk in chunks {
+      seq += chunk.count
+      runs.append(chunk, through: seq, time: batch.time)
     }
     let owners = Array(batch.clearedOwners)
     let heading: [any Parameter] = [
       node, Column(batch.leases.map(\.bucket)), Column(batch.leases.map(\.epoch)),
       Column(batch.clearedSubjects), Column(owners.map(\.subject)), Column(owners.map(\.part)),
     ]
-    // How many rows a clearing removes, only the server knows.
+    // Clearing may remove any number of rows, so it gets extra time.
     let clearing = Duration.seconds(owners.isEmpty && batch.clearedSubjects.isEmpty ? 0 : 60)
     try query(
       for: .writing,

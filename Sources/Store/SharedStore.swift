@@ -17,7 +17,7 @@ package protocol SharedStore: Store {
   /// The live nodes, the oldest first. Asking does not join.
   func nodes() throws(StoreError) -> [ClusterNode]
 
-  /// Wakes every node, this one too: for one that has left mail in a row.
+  /// Wakes every node, including this one, so that they look for forwarded requests.
   func wake() throws(StoreError)
 
   /// Calls `woken`, on any thread, until the result is released: after `wake`, when a node joins, releases or leaves,
@@ -45,7 +45,9 @@ package struct Membership: Sendable {
   package var nodes: [ClusterNode]
 
   package init(leases: [Lease], surplus: [Lease], nodes: [ClusterNode]) {
-    (self.leases, self.surplus, self.nodes) = (leases, surplus, nodes)
+    self.leases = leases
+    self.surplus = surplus
+    self.nodes = nodes
   }
 }
 
@@ -59,6 +61,9 @@ package struct ClusterNode: Equatable, Sendable {
   package let isSelf: Bool
 
   package init(label: String, fingerprint: String, buckets: [Int], isSelf: Bool) {
-    (self.label, self.fingerprint, self.buckets, self.isSelf) = (label, fingerprint, buckets, isSelf)
+    self.label = label
+    self.fingerprint = fingerprint
+    self.buckets = buckets
+    self.isSelf = isSelf
   }
 }

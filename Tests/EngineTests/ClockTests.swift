@@ -44,6 +44,13 @@ import Testing
     #expect(states == [[], ["silent"], [], ["failing"]])
   }
 
+  @Test(arguments: steps) func aDelayKeepsItsLength(step: Int) throws {
+    let rig = try Rig("inputs: {q: 1}\nstreams: {s: {from: q, steps: [{delay: 10m}]}}")
+    try rig.run(for: minute).clock.stepWallClock(by: .seconds(step))
+    #expect(try rig.run(for: minute * 9 - .seconds(1)).take() == [])
+    #expect(try rig.run(for: .seconds(1)).take().column("data.q") == ["1"])
+  }
+
   @Test(arguments: [(-3600, "2026-02-28T23:00:00Z"), (3600, "2026-03-01T00:00:00Z")], [10, 60])
   func lastSuccessNeverSkipsItems(step: (seconds: Int, since: String), secondsBeforeStep: Int) throws {
     let rig = try Rig(with: #"query: {since: "{{ $lastSuccess }}"}"#, every: "10m")

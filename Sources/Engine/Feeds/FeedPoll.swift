@@ -68,7 +68,7 @@ final class FeedPoll {
           endRunOfFailures()
         }
         onProgress(self, nil)
-        poll.askForPageWhenThereIsRoom()
+        router.graph.whenReady(forFeed: feed.name, each: instance.each?.value, poll.askForPageWhenThereIsRoom)
       }
     }
   }

@@ -155,7 +155,7 @@ final class Feeds {
     while !queue.isEmpty, polls.backpressure.hasRoom, let feed = queue.popFirst() {
       queuedFeeds.remove(ObjectIdentifier(feed))
       guard feed.pollsUnderWay < feed.mostPolls(connections: polls.gate.connectionLimit) else { continue }
-      if let instance = feed.due.popFirst(), case .due = instance.activity { start(instance) }
+      if let instance = feed.due.popFirst(), case .due = instance.activity { startUnlessStreamsAreBehind(instance) }
       addToQueue(feed)
     }
   }
@@ -170,6 +170,17 @@ final class Feeds {
 
   private func addToQueue(_ feed: Feed) {
     if !feed.due.isEmpty && queuedFeeds.insert(ObjectIdentifier(feed)).inserted { queue.append(feed) }
+  }
+
+  /// If the feed's streams have a long backlog, the instance goes back into the queue once they have caught up.
+  private func startUnlessStreamsAreBehind(_ instance: FeedInstance) {
+    let feed = instance.feed
+    guard router.graph.isBehind(feed: feed.name, each: instance.each?.value) else { return start(instance) }
+    router.graph.whenReady(forFeed: feed.name, each: instance.each?.value) { [weak self] in
+      guard case .due = instance.activity else { return }
+      feed.due.append(instance)
+      self?.addToQueue(feed)
+    }
   }
 
   private func start(_ instance: FeedInstance) {

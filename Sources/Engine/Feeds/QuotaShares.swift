@@ -50,7 +50,7 @@ package struct QuotaShares {
     }
   }
 
-  /// Nil where the feed's own schedule fits.
+  /// Returns nil if the feed's own schedule fits its quotas.
   package mutating func pace(_ claim: Claim) -> Pace? {
     let paces = claim.keys.compactMap { key -> Pace? in
       guard let quota = budgets.byKey[key]?.quota else { return nil }

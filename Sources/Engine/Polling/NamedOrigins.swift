@@ -2,8 +2,8 @@ import Configuration
 import Expressions
 
 extension PluginUse {
-  /// The origins that the configuration names: what the URL options come to without a record, cursor or page.
-  /// Nil for a plugin that has no URL option, and so chooses its own.
+  /// The origins that the configuration itself names: those of the URL options, without any record, cursor or page.
+  /// It is nil for a plugin that has no URL option, and so chooses its own origin.
   package func namedOrigins(in scope: Scope) -> [WebAddress]? {
     let options = plugin.options.filter(\.shape.isURL)
     guard !options.isEmpty else { return nil }
@@ -17,7 +17,7 @@ extension PluginUse {
     }
   }
 
-  /// A declared option may fail without its record, which must not hide an origin that another one names.
+  /// A declared option may need a record, and fail without one. It is left out, so that the others still name origins.
   private func inputWithoutFailedOptions(_ scope: Scope) -> OptionInput {
     var input = OptionInput(with, scope: scope, folder: folder)
     guard case .mapping(let members) = declaredOptions else { return input }

@@ -2,8 +2,8 @@ import Platform
 
 /// The state as the engine sees it: the store, beneath the engine's own uncommitted changes.
 ///
-/// Rows that have expired are given like any other. A read that fails gives nothing and sets `failure`,
-/// which spares every operator the handling of it: the engine drops the draft, as after a crash.
+/// Rows that have expired are given like any other. A read that fails returns nothing and sets `failure`,
+/// so that its callers need not handle errors. The engine then drops all uncommitted changes, as after a crash.
 package final class BufferedStore {
   /// Why a read failed. All that was decided since may rest on a wrong answer, and is never handed out.
   package var failure: StoreError?
@@ -81,7 +81,9 @@ package final class BufferedStore {
 
   package func clear(_ owner: Owner) {
     let table = open.table(for: owner)
-    (table.isCleared, table.rows, table.index) = (true, [:], nil)
+    table.isCleared = true
+    table.rows = [:]
+    table.index = nil
     open.bytes += Self.overhead
   }
 
@@ -101,7 +103,8 @@ package final class BufferedStore {
     precondition(sealed == nil, "one batch is sealed at a time")
     let batch = failure == nil ? open.batch(time: time) : Batch(time: time)
     open.entries = []
-    (sealed, open) = (open, Changes())
+    sealed = open
+    open = Changes()
     return batch
   }
 

@@ -5,7 +5,7 @@ import Platform
 ///
 /// A row for each record would cost more than everything else that is done with the record.
 package struct JournalChunk: Sendable {
-  /// The streams that have an entry here. They stand outside `packed`, so that a reader can skip the run unopened.
+  /// The streams that have an entry here. They are not compressed, so that a reader can skip the chunk.
   package let streams: [String]
   package let count: Int
   /// The length of `packed` once decompressed.
@@ -13,16 +13,19 @@ package struct JournalChunk: Sendable {
   /// An LZ4 block that holds, for each entry, its place in `streams` and its counted body.
   package let packed: Bytes
 
-  /// LZ4 looks back 64 KB, so a longer run would compress no better.
+  /// LZ4 looks back 64 KB, so a longer chunk would compress no better.
   private static let usualSize = 64 << 10
 
   package init(streams: [String], count: Int, size: Int, packed: Bytes) {
-    (self.streams, self.count, self.size, self.packed) = (streams, count, size, packed)
+    self.streams = streams
+    self.count = count
+    self.size = size
+    self.packed = packed
   }
 
-  /// Cuts entries into runs.
+  /// Cuts entries into chunks.
   package static func pack(_ entries: [(stream: String, body: Bytes)]) throws(StoreError) -> [JournalChunk] {
-    var runs: [JournalChunk] = []
+    var chunks: [JournalChunk] = []
     var plain = Bytes()
     var next = 0
     while next < entries.count {
@@ -42,12 +45,12 @@ package struct JournalChunk: Sendable {
         plain += body
         next += 1
       }
-      runs.append(JournalChunk(streams: streams, count: next - first, size: plain.count, packed: try compress(plain)))
+      chunks.append(JournalChunk(streams: streams, count: next - first, size: plain.count, packed: try compress(plain)))
     }
-    return runs
+    return chunks
   }
 
-  /// The entries, given the `seq` of the last; nil if the run is damaged.
+  /// The entries, given the `seq` of the last; nil if the chunk is damaged.
   package func entries(through last: Int, time: Int) -> [JournalEntry]? {
     guard (1...Self.usualSize).contains(count), last >= count, let plain = decompress() else { return nil }
     var reader = ByteReader(plain)
@@ -102,17 +105,17 @@ extension Batch {
 }
 
 extension JournalEntry {
-  /// This entry as a run of its own, which is how a stream's newest outlives the run that held it.
+  /// This entry as a chunk of its own, so that a stream's newest entry can stay when its chunk is trimmed.
   package func alone() throws(StoreError) -> JournalChunk { try JournalChunk.pack([(stream, Bytes(body))])[0] }
 
-  /// A copy that does not keep its whole run in memory.
+  /// A copy that does not keep its whole chunk in memory.
   package func detached() -> JournalEntry { JournalEntry(seq: seq, stream: stream, time: time, body: Bytes(body)[...]) }
 }
 
 extension JournalSlice {
-  /// Adds a run's entries after `through`, taking their bytes from `room`. False once there is no more.
-  package mutating func take(_ run: [JournalEntry], of streams: Set<String>?, room: inout Int) -> Bool {
-    for entry in run where entry.seq > through {
+  /// Adds a chunk's entries after `through`, taking their bytes from `room`. Returns false when no room is left.
+  package mutating func take(_ chunk: [JournalEntry], of streams: Set<String>?, room: inout Int) -> Bool {
+    for entry in chunk where entry.seq > through {
       through = entry.seq
       guard streams?.contains(entry.stream) ?? true else { continue }
       entries.append(entry)

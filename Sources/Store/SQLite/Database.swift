@@ -4,13 +4,13 @@ import Platform
 
 /// One connection to SQLite, for one thread at a time.
 final class Database {
-  /// What errors call the database.
+  /// The database's name in error messages.
   let place: String
   private let handle: OpaquePointer
   private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
   private var logLimit = 0
 
-  /// The count of memory in use takes a global lock at each allocation.
+  /// Turns off SQLite's count of memory in use, which takes a global lock at each allocation.
   private static let configured = sqlite_stop_counting_memory()
 
   /// Opens a file that exists. An empty path makes a database in a file that has no name.

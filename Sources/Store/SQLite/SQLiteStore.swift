@@ -61,13 +61,13 @@ package final class SQLiteStore: Store {
   }
 
   package func commit(_ batch: Batch) throws(StoreError) {
-    let runs = try JournalChunk.pack(batch.entries)
+    let chunks = try JournalChunk.pack(batch.entries)
     try writing { db throws(StoreError) in
       try db.writeState(of: batch)
-      try db.append(runs, time: batch.time)
+      try db.append(chunks, time: batch.time)
     }
-    committedBytes.withLock { $0 += batch.storedSize(with: runs) }
-    if !runs.isEmpty { observers.notify() }
+    committedBytes.withLock { $0 += batch.storedSize(with: chunks) }
+    if !chunks.isEmpty { observers.notify() }
   }
 
   package var bytesCommitted: Int { committedBytes.current }

@@ -128,7 +128,7 @@ final class StateFolder: Sendable {
     }
   }
 
-  /// SQLite would take an empty file for a new database, and would lay its log over any other.
+  /// SQLite would take an empty file for a new database, and would apply its log to any other file.
   private func checkSignature() throws(StoreError) {
     let signature = Bytes("SQLite format 3\0".utf8)
     var start = Bytes(repeating: 0, count: signature.count)

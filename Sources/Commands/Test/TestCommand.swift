@@ -6,7 +6,8 @@ extension Command {
     details: "A test gives replies and inputs at set times, and lists the records that it expects. No request leaves.",
     examples: ["scheduler test tests.yaml"]
   ) { arguments, environment throws(Exit) in
-    var (passed, failed) = (0, 0)
+    var passed = 0
+    var failed = 0
     for path in arguments.operands {
       let file: TestFile
       let configuration: Configuration

@@ -10,7 +10,7 @@ struct TestFile {
     /// A folder of recorded replies, for requests that `replies` does not answer.
     var replay: String?
     var replies: [Reply] = []
-    var settings: [(at: Duration, input: String, value: JSON)] = []
+    var inputValues: [(at: Duration, input: String, value: JSON)] = []
     var expectations: [(stream: String, records: [JSONObject])] = []
     /// A part of the URL of each request, in order; nil if the test does not say.
     var requests: [String]?
@@ -32,7 +32,7 @@ struct TestFile {
   private(set) var tests: [Test] = []
   private let folder: String
   private var mistakes: [Diagnostic] = []
-  /// Of the test that is being read.
+  /// The length of the test that is being read.
   private var span = Duration.zero
   /// Where inputs and streams are named, to be checked once the configuration is known.
   private var mentions: [(member: YAMLNode.Member, isInput: Bool)] = []
@@ -80,7 +80,7 @@ struct TestFile {
       let time = time(keys["at"]) ?? .zero
       for member in members(keys["set"]) {
         mentions.append((member, true))
-        test.settings.append((time, member.key, member.value.json))
+        test.inputValues.append((time, member.key, member.value.json))
       }
     }
     for member in members(keys["expect"]) {
@@ -99,7 +99,7 @@ struct TestFile {
     return JSONObject(
       members(node).map { member in
         let field = String(member.key.prefix { $0 != "." })
-        if !fields.contains(field) { complain(ofKey: field, at: member.position, among: fields) }
+        if !fields.contains(field) { report(unknownKey: field, at: member.position, among: fields) }
         if member.key == "at" { return ("at", JSON(time(member.value)?.readable)) }
         // An id is text, however it is typed.
         return (member.key, ["id", "parent"].contains(member.key) ? JSON(member.value.text) : member.value.json)
@@ -138,13 +138,13 @@ struct TestFile {
       if let key = keys.first(where: { $0.looseName == member.key.looseName }) {
         found[key] = member.value
       } else {
-        complain(ofKey: member.key, at: member.position, among: keys)
+        report(unknownKey: member.key, at: member.position, among: keys)
       }
     }
     return found
   }
 
-  private mutating func complain(ofKey key: String, at position: Position, among keys: [String]) {
+  private mutating func report(unknownKey key: String, at position: Position, among keys: [String]) {
     let advice = hint(for: key, among: keys, otherwise: "the keys are \(keys.joined(separator: ", "))")
     mistakes.append(Diagnostic("unknown key '\(key)'\(advice)", at: position))
   }

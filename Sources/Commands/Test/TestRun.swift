@@ -12,14 +12,16 @@ struct TestRun {
   private let test: TestFile.Test
   private var configuration: Configuration
   private let clock: VirtualScheduler
-  private let work = PluginActivity()
+  private let activity = PluginActivity()
   private let requests = Locked<[String]>([])
 
   init(of test: TestFile.Test, on configuration: Configuration) {
-    (self.test, self.configuration, clock) = (test, configuration, VirtualScheduler(now: test.start))
+    self.test = test
+    self.configuration = configuration
+    clock = VirtualScheduler(now: test.start)
     let names = test.expectations.map(\.stream) + [BuiltInStream.errors]
     self.configuration.sinks = [SinkDefinition(name: "test", from: names)]
-    self.configuration = work.watching(self.configuration)
+    self.configuration = activity.watching(self.configuration)
   }
 
   /// Returns the lines that say how the records differ from those expected.
@@ -59,27 +61,28 @@ struct TestRun {
       replies: test.replies, clock: clock, requests: requests,
       fallback: test.replay.map { ReplayTransport(folder: $0, secrets: secrets) })
     var runtime = Runtime(store: store, transport: script, scheduler: clock, log: Log(secrets: secrets) { _ in })
-    (runtime.isReplay, runtime.cacheFolder) = (true, Scratch.newCacheFolder)
+    runtime.isReplay = true
+    runtime.cacheFolder = Scratch.newCacheFolder
     defer { Files.removeTree(runtime.cacheFolder) }
     let engine = Engine(runtime)
     engine.start(configuration)
-    for (time, input, value) in test.settings {
+    for (time, input, value) in test.inputValues {
       clock.schedule(after: time) { engine.submit(SetRequest(input: input, value: value)) { _ in } }
     }
-    settle()
+    finishRealWork()
     while let step = clock.timeToNextAlarm, clock.uptime + step <= test.span {
       clock.advance(by: step)
-      settle()
+      finishRealWork()
     }
     engine.stop { _ in }
     clock.runUntilIdle()
   }
 
-  /// Virtual time moves only when no work is under way, and a file or a program takes real time.
-  private func settle() {
+  /// Waits for plugins that read a file or run a program. That takes real time, during which virtual time must not move.
+  private func finishRealWork() {
     clock.runUntilIdle()
     let deadline = SystemClock.monotonic.now + .seconds(60)
-    while work.isUnderWay && SystemClock.monotonic.now < deadline {
+    while activity.isUnderWay && SystemClock.monotonic.now < deadline {
       usleep(500)
       clock.runUntilIdle()
     }

@@ -1,6 +1,7 @@
-/// One value of each upstream, and which of them leads.
+/// One value of each upstream.
 package struct Joined<Value> {
   package let values: [Value]
+  /// The index of the value that caused this output.
   package let lead: Int
 }
 
@@ -38,16 +39,16 @@ package struct WithLatestFrom<Value>: Machine {
     return wake(at: now, memory)
   }
 
-  /// It waits only to let a long queue out in strides.
+  /// Its only wait is due at once. It lets a long queue be emitted in several batches.
   package func deadline(since start: Instant) -> Instant? { start }
 
   package func wake(at now: Instant, _ memory: some Memory<Held>) -> [Joined<Value>] {
     memory.waitingSince = nil
     let waiting = memory.length(ofQueue: 0)
     guard waiting > 0, let others = memory.cells(1..<ports) else { return [] }
-    let stride = min(waiting, type(of: memory).stride)
-    if stride < waiting { memory.waitingSince = now }
-    return (0..<stride).compactMap { _ in memory.popFirst(fromQueue: 0) }.map { Joined(values: [$0] + others, lead: 0) }
+    let count = min(waiting, type(of: memory).batchSize)
+    if count < waiting { memory.waitingSince = now }
+    return (0..<count).compactMap { _ in memory.popFirst(fromQueue: 0) }.map { Joined(values: [$0] + others, lead: 0) }
   }
 }
 
@@ -64,14 +65,15 @@ package struct Zip<Value>: Machine {
     return wake(at: now, memory)
   }
 
-  /// It waits only to let long queues out in strides, after the upstream that held them up was edited away.
+  /// Its only wait is due at once. It lets long queues be emitted in several batches, which is needed when an edit has
+  /// removed the upstream that they waited for.
   package func deadline(since start: Instant) -> Instant? { start }
 
   package func wake(at now: Instant, _ memory: some Memory<Held>) -> [Joined<Value>] {
     let complete = (0..<ports).lazy.map(memory.length).min() ?? 0
-    let stride = min(complete, type(of: memory).stride)
-    memory.waitingSince = stride < complete ? now : nil
-    return (0..<stride).compactMap { _ in
+    let count = min(complete, type(of: memory).batchSize)
+    memory.waitingSince = count < complete ? now : nil
+    return (0..<count).compactMap { _ in
       let values = (0..<ports).compactMap(memory.popFirst)
       return values.count == ports ? Joined(values: values, lead: 0) : nil
     }

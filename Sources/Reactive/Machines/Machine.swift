@@ -1,18 +1,18 @@
-/// The rule of a stateful operator, apart from where its state lives and from what keeps its time.
+/// The logic of an operator with state. It only decides: its caller provides the memory and the clock.
 ///
-/// The library's operators run a machine over memory, and a configuration's streams run the same one over the store.
+/// The library's operators keep a machine's state in memory. A configuration's streams keep it in the store.
 package protocol Machine<Input, Output> {
   associatedtype Input
   associatedtype Held
   associatedtype Output
 
-  /// Takes a value from the upstream numbered `port`, and returns what comes out.
+  /// Takes a value from the upstream numbered `port`, and returns the values to emit.
   func receive(_ input: Input, port: Int, at now: Instant, _ memory: some Memory<Held>) -> [Output]
 
   /// When a wait that began at `start` ends. A later start never gives an earlier end.
   func deadline(since start: Instant) -> Instant?
 
-  /// Ends the wait, and returns what comes out.
+  /// Ends the wait, and returns the values to emit.
   func wake(at now: Instant, _ memory: some Memory<Held>) -> [Output]
 }
 
@@ -26,7 +26,7 @@ package protocol Memory<Held>: AnyObject {
   associatedtype Held
 
   var count: Int { get set }
-  /// The start of the wait rather than its end, so that a changed duration applies to what is already waiting.
+  /// When the current wait began. Its end is not stored, so an edited duration applies to what is already waiting.
   var waitingSince: Instant? { get set }
 
   subscript(cell port: Int) -> Held? { get set }
@@ -38,8 +38,8 @@ package protocol Memory<Held>: AnyObject {
 }
 
 extension Memory {
-  /// The most values that a machine lets out of a queue in one step, so that a long queue never sits in memory.
-  static var stride: Int { 128 }
+  /// The most values that a machine takes from a queue in one call, so that a long queue is never in memory whole.
+  static var batchSize: Int { 128 }
 
   func takeCell(_ port: Int) -> Held? {
     guard let value = self[cell: port] else { return nil }
@@ -53,7 +53,7 @@ extension Memory {
     return first(inQueue: port)
   }
 
-  /// The values of these cells, unless one is empty.
+  /// The values of these cells, or nil if any is empty.
   func cells(_ ports: Range<Int>) -> [Held]? {
     var values: [Held] = []
     for port in ports {

@@ -1,6 +1,6 @@
 import Platform
 
-/// A machine at work for one subscription of the library's operators, with its state in memory.
+/// Runs a machine for one subscription to a library operator, with its state in memory.
 final class MachineRun<Rule: Machine, Failure: Error> {
   let memory: VolatileMemory<Rule.Held>
   private let machine: Rule
@@ -9,7 +9,9 @@ final class MachineRun<Rule: Machine, Failure: Error> {
   private var alarm: Alarm?
 
   init(_ machine: Rule, ports: Int = 1, into outlet: Outlet<Rule.Output, Failure>, scheduler: (any Scheduler)? = nil) {
-    (self.machine, self.outlet, self.scheduler) = (machine, outlet, scheduler)
+    self.machine = machine
+    self.outlet = outlet
+    self.scheduler = scheduler
     memory = VolatileMemory(ports: ports)
     outlet.onClose { [weak self] in self?.alarm?.cancel() }
   }
@@ -19,13 +21,13 @@ final class MachineRun<Rule: Machine, Failure: Error> {
     outlet.sendAll(overdue + machine.receive(input, port: port, at: now, memory))
   }
 
-  /// For the outlet's pump: ends the waits that are over, and sets an alarm for the next.
+  /// Ends the wait if it is over, or else sets an alarm for it. The outlet calls this whenever anything changes.
   ///
-  /// Without demand a wait goes on, so a slow subscriber gets the latest value and nothing piles up.
+  /// While there is no demand the wait is not ended, so a slow subscriber gets the latest value and nothing piles up.
   func keepTime() {
     guard let deadline, outlet.room > .none else { return }
     if deadline <= now { return outlet.sendAll(machine.wake(at: now, memory)) }
-    // A deadline only moves later, so an alarm that is already set will do.
+    // A deadline only moves later, so an alarm that is already set is early enough.
     guard alarm == nil else { return }
     alarm = scheduler?.after(deadline - now) { [weak self] in
       self?.alarm = nil
@@ -77,7 +79,7 @@ extension Scheduler {
 }
 
 extension Publisher {
-  /// An operator that is a machine with one upstream. What it holds when that finishes is emitted first.
+  /// Makes an operator from a machine with one upstream. When that finishes, what the machine holds is emitted first.
   ///
   /// - Parameter demand: what to ask of the upstream, given the room downstream (never none) and the machine's memory.
   func run<Rule: Machine>(

@@ -21,7 +21,8 @@ package struct Scan<Input, State>: Machine {
   private let next: (State, Input) -> State?
 
   package init(_ initial: State, next: @escaping (State, Input) -> State?) {
-    (self.initial, self.next) = (initial, next)
+    self.initial = initial
+    self.next = next
   }
 
   package func receive(_ input: Input, port: Int, at now: Instant, _ memory: some Memory<Held>) -> [State] {

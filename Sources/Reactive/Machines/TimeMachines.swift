@@ -27,7 +27,10 @@ package struct Throttle<Value>: Machine {
   private let interval: Duration
   private let keepsLatest: Bool
 
-  package init(for interval: Duration, latest: Bool = true) { (self.interval, keepsLatest) = (interval, latest) }
+  package init(for interval: Duration, latest: Bool = true) {
+    self.interval = interval
+    keepsLatest = latest
+  }
 
   package func receive(_ value: Value, port: Int, at now: Instant, _ memory: some Memory<Held>) -> [Value] {
     guard memory.waitingSince != nil else {
@@ -52,7 +55,10 @@ package struct Arrival<Value> {
   package let time: Instant
   package let value: Value
 
-  package init(_ value: Value, at time: Instant) { (self.value, self.time) = (value, time) }
+  package init(_ value: Value, at time: Instant) {
+    self.value = value
+    self.time = time
+  }
 }
 
 /// Emits each value a while after it came.
@@ -75,7 +81,7 @@ package struct Delay<Value>: Machine {
     var due: [Value] = []
     while memory.length(ofQueue: 0) > 0 {
       if let next = memory.first(inQueue: 0) {
-        if next.time != memory.waitingSince || due.count == type(of: memory).stride {
+        if next.time != memory.waitingSince || due.count == type(of: memory).batchSize {
           memory.waitingSince = next.time
           return due
         }
@@ -97,7 +103,8 @@ package struct Collect<Value>: Machine {
 
   /// - Parameter end: when a batch ends, given when its first value came.
   package init(count: Int?, until end: @escaping (Instant) -> Instant? = { _ in nil }) {
-    (self.count, self.end) = (count, end)
+    self.count = count
+    self.end = end
   }
 
   package func receive(_ value: Value, port: Int, at now: Instant, _ memory: some Memory<Held>) -> [[Value]] {

@@ -100,6 +100,15 @@ import Testing
     try bench.expect(".data.state", [1, 2])
   }
 
+  @Test func aStepThatIsEditedToLookLikeARemovedOneKeepsItsOwnRecords() throws {
+    let bench = try Bench(steps: "delay: 1h, delay: 5s")
+    bench.send(1)
+    try bench.reload("s: {from: a, steps: [delay: 1h]}")
+    try bench.reload("s: {from: a, steps: [delay: 5s]}")
+    bench.advance(5)
+    try bench.expect(".id", ["1"])
+  }
+
   @Test func aKeyThatIsMissingForOneRunLosesNothing() throws {
     let streams = "s: {from: keyed, steps: [\(sum), delay: 5s, flatMap: {plugin: service, into: 'x${KEY}'}]}"
     let bench = try Bench(streams)

@@ -26,16 +26,16 @@ struct StoredSteps: Equatable {
   /// For each wanted state, the index of the entry that holds it, or nil if it is new.
   ///
   /// Steps whose options are unchanged choose first. So inserting, removing or moving a step leaves its neighbours
-  /// their own states.
+  /// their own states. A state that was set aside is taken only if no state in use fits.
   func match(_ wanted: [StepStateID]) -> [Int?] {
     var matches = [Int?](repeating: nil, count: wanted.count)
     var unmatched = Array(entries.indices)
-    for needsSameOptions in [true, false] {
+    for (isSetAside, needsSameOptions) in [(false, true), (false, false), (true, true), (true, false)] {
       for (index, id) in wanted.enumerated() where matches[index] == nil {
         let found = unmatched.firstIndex {
           let entry = entries[$0]
           return entry.settingsHash == id.settingsHash && entry.isOfKind(id.kind)
-            && (!needsSameOptions || entry.optionsHash == id.optionsHash)
+            && (entry.setAsideAt != nil) == isSetAside && (!needsSameOptions || entry.optionsHash == id.optionsHash)
         }
         matches[index] = found.map { unmatched.remove(at: $0) }
       }

@@ -16,9 +16,4 @@ package protocol EngineControl: Sendable {
   /// Pauses polling for the given reason. Nil resumes it.
   /// - Parameter stopsCalls: if false, queued dependent calls go on, which frees the space that they take in the state.
   func pausePolling(because reason: String?, stopsCalls: Bool)
-  func pausePolling(because reason: String?)
-}
-
-extension EngineControl {
-  package func pausePolling(because reason: String?, stopsCalls: Bool) { pausePolling(because: reason) }
 }

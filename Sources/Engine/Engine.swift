@@ -18,12 +18,12 @@ package final class Engine: EngineControl {
   /// Runs the configuration until `stop`.
   package func start(_ configuration: Configuration) { supervisor.send { $0.start(configuration, then: nil) } }
 
-  /// Polls every feed once, finishes dependent calls and fires timers, then calls back with all of it stored.
+  /// Polls every feed once, finishes dependent calls and fires timers. Calls `done` when all of that is stored.
   package func runOnce(_ configuration: Configuration, then done: @escaping @Sendable () -> Void) {
     supervisor.send { $0.start(configuration, then: done) }
   }
 
-  /// Feeds and streams that are untouched keep their schedule, their state and their work under way.
+  /// Switches to an edited configuration. Unchanged feeds and streams keep their schedule, state and running work.
   package func reload(_ configuration: Configuration) { supervisor.send { $0.reload(configuration) } }
 
   /// Cancels polls and calls, and keeps timers and queues for the next run.
@@ -69,32 +69,12 @@ package final class Engine: EngineControl {
     return { self.whenStarted { _ in sent.current?.value.cancel() } }
   }
 
-  package func pausePolling(because reason: String?, stopsCalls: Bool) {
+  package func pausePolling(because reason: String?, stopsCalls: Bool = true) {
     supervisor.send { $0.pausePolling(because: reason, stopsCalls: stopsCalls) }
   }
 
-  package func pausePolling(because reason: String?) { pausePolling(because: reason, stopsCalls: true) }
-
+  /// Sinks open before the engine starts, so their first requests may have to wait.
   private func whenStarted(_ request: @escaping @Sendable (Supervisor) -> Void) {
     supervisor.send { supervisor in supervisor.whenStarted { request(supervisor) } }
   }
-}
-
-// The earlier spellings of three requests, until their callers use `submit`.
-extension Engine {
-  package func set(input: String, to value: JSON, then answer: @escaping @Sendable (String?) -> Void) {
-    submit(SetRequest(input: input, value: value)) { answer($0.refusalMessage) }
-  }
-
-  package func fetch(feed: String, each: JSON?, then answer: @escaping @Sendable (String?) -> Void) {
-    submit(FetchRequest(feed: feed, each: each)) { answer($0.refusalMessage) }
-  }
-
-  package func status(then answer: @escaping @Sendable (JSONObject) -> Void) {
-    submit(StatusRequest()) { answer((try? $0.get()) ?? [:]) }
-  }
-}
-
-extension ControlReply {
-  fileprivate var refusalMessage: String? { if case .failure(let refusal) = self { refusal.description } else { nil } }
 }

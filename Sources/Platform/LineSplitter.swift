@@ -21,7 +21,7 @@ package struct LineSplitter: Sendable {
 
   /// The lines that `piece` completes.
   package mutating func lines(adding piece: Bytes, limit: Int) -> [Line] {
-    let lineFeed: Bytes = [0x0A]
+    let lineFeed: Bytes = [.newline]
     var lines: [Line] = []
     var start = 0
     while let end = piece.firstIndex(ofRun: lineFeed, from: start) {

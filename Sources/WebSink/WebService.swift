@@ -18,7 +18,7 @@ package final class WebService: Sendable {
     host: String, port: Int, token: String?, names: [String], configuration: Configuration, context: ServerContext
   ) throws {
     let shared = Locked(SharedState(sinkStreams: Set(names), graph: configuration.graph))
-    let access = Access(host: host, token: token?.isEmpty == false ? token : nil)
+    let access = Access(host: host, token: token)
     let routes = Routes(access: access, context: context, shared: shared)
     let address = ListenAddress(host: host, port: port)
     self.shared = shared

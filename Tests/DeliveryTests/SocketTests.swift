@@ -7,6 +7,7 @@ import TestSupport
 import Testing
 
 @testable import Delivery
+@testable import SocketSink
 
 struct SocketTests {
   let bench: Bench

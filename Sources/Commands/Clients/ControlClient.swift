@@ -1,7 +1,7 @@
 import Configuration
 import Control
-import Delivery
 import Platform
+import SocketSink
 
 /// A command's connection to the running program.
 struct ControlClient {

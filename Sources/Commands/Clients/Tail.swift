@@ -1,6 +1,5 @@
 import Configuration
 import Control
-import Delivery
 import Platform
 import Printing
 

@@ -1,13 +1,12 @@
+import Delivery
 import Platform
 import Records
 import Store
 
 // What goes over the socket: one JSON value on each line.
 
-private let lineFeed = UInt8(ascii: "\n")
-
 extension JSON {
-  var line: Bytes { serialized + [lineFeed] }
+  var line: Bytes { serialized + [.newline] }
 }
 
 extension ClientCursor {
@@ -19,7 +18,7 @@ extension ClientCursor {
     var splicer = Splicer()
     for entry in entries {
       splicer.append(entry, to: &bytes)
-      bytes.append(lineFeed)
+      bytes.append(.newline)
     }
     return bytes
   }

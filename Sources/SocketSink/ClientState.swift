@@ -1,3 +1,4 @@
+import Delivery
 import Platform
 
 /// Where one client stands in the socket's protocol.

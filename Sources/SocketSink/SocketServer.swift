@@ -1,5 +1,6 @@
 import CLinux
 import Control
+import Delivery
 import Glibc
 import Platform
 import Store

@@ -1,4 +1,5 @@
 import Control
+import Delivery
 import Platform
 import Store
 

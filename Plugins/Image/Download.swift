@@ -18,7 +18,11 @@ final class Download {
     _ url: String, key: String, into cache: ImageCache, in context: PollContext,
     then answer: @escaping (Result<ImageCache.File, FetchError>) -> Void
   ) {
-    (self.url, self.key, self.cache, self.context, self.answer) = (url, key, cache, context, answer)
+    self.url = url
+    self.key = key
+    self.cache = cache
+    self.context = context
+    self.answer = answer
   }
 
   private var place: String { Path.join(cache.folder, key) }
@@ -34,7 +38,8 @@ final class Download {
     guard isFirstInLine else { return }
     if let file = cache.file(key) { return finish(.success(file)) }
     var get = HTTPRequest(url, headers: ["Accept": "image/*"])
-    (get.isConditional, get.maxSize) = (false, cache.maxSize)
+    get.isConditional = false
+    get.maxSize = cache.maxSize
     request = context.http.send(get).sink { [self] completion in
       if case .failure(let error) = completion { finish(.failure(error)) }
     } receiveValue: { [self] reply in
@@ -42,7 +47,7 @@ final class Download {
     }
   }
 
-  /// Those that wait start again: they find the file, or one of them asks for it.
+  /// Restarts the calls that waited for this download. They find the file, or else one of them requests it.
   func cancel() {
     answer = nil
     request.take()?.cancel()

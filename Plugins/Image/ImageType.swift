@@ -20,10 +20,13 @@ struct ImageType: Equatable {
   private static let other = ImageType("application/octet-stream", "img", [])
 
   private init(_ contentType: String, _ ending: String, _ mark: some Sequence<UInt8>, at offset: Int = 0) {
-    (self.contentType, self.ending, self.mark, self.offset) = (contentType, ending, Bytes(mark), offset)
+    self.contentType = contentType
+    self.ending = ending
+    self.mark = Bytes(mark)
+    self.offset = offset
   }
 
-  /// The bytes decide, and then the header. Nil for what is no picture, such as a login page.
+  /// Goes by the first bytes, and else by the header. Nil if the reply is not a picture, such as a login page.
   init?(of bytes: Bytes, claimed: String?) {
     if let marked = Self.all.first(where: { $0 != Self.other && bytes.dropFirst($0.offset).starts(with: $0.mark) }) {
       self = marked

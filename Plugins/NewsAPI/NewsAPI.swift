@@ -71,7 +71,8 @@ package struct NewsAPI: SourcePlugin {
   }
 
   private func source(_ source: JSON) throws(FetchError) -> Item? {
-    let (id, name) = (try source.identifier(), source["name"].plainText)
+    let id = try source.identifier()
+    let name = source["name"].plainText
     if let wanted = options.q, !wanted.isEmpty, name?.lowercased().firstRange(of: wanted.lowercased()) == nil {
       return nil
     }

@@ -74,7 +74,8 @@ package struct OpenWeatherMap: SourcePlugin {
   private func item(_ kind: String, id: String, _ reading: JSON, at city: JSON, country: JSON) throws(FetchError)
     -> Item
   {
-    let (sky, air) = (reading["weather"][0], reading["main"])
+    let sky = reading["weather"][0]
+    let air = reading["main"]
     guard air.object != nil else { throw FetchError(.decoding, "no measurements ('main') for \(id)") }
     func fall(_ name: String) -> JSON { [reading[name]["1h"], reading[name]["3h"]].first { !$0.isNull } ?? 0 }
     return Item(

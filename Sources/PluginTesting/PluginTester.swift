@@ -22,7 +22,8 @@ public struct PluginTester {
   public init(_ plugin: any SourcePlugin.Type, options: JSON = [:], folder: String = ".") throws(OptionError) {
     self.plugin = PluginType(plugin)
     self.options = try Setting(options, as: .mapping(self.plugin.options), folder: folder)
-    (self.folder, cacheFolder) = (folder, folder)
+    self.folder = folder
+    cacheFolder = folder
     _ = try self.plugin.make(input())
   }
 

@@ -21,11 +21,15 @@ final class ScriptedPoll: Subscriber {
   private static let patience = Duration.seconds(10)
 
   init(_ tester: PluginTester, replies: [ScriptedReply]) {
-    (scheduler, self.replies) = (VirtualScheduler(now: tester.now), replies)
+    scheduler = VirtualScheduler(now: tester.now)
+    self.replies = replies
     let http = HTTPClient { [weak self] request, answer in self?.send(request, answer) ?? AnyCancellable {} }
     var context = PollContext(http: http, scheduler: scheduler, feed: "feed", now: tester.now)
-    (context.cursor, context.position, context.timeout) = (tester.cursor, tester.position, Self.timeout)
-    (context.folder, context.cacheFolder) = (tester.folder, tester.cacheFolder)
+    context.cursor = tester.cursor
+    context.position = tester.position
+    context.timeout = Self.timeout
+    context.folder = tester.folder
+    context.cacheFolder = tester.cacheFolder
     do {
       let input = try tester.input()
       context.scope = input.scope

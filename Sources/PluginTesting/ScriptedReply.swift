@@ -11,7 +11,9 @@ public struct ScriptedReply: Sendable {
   public private(set) var failure: FetchError?
 
   public init(bytes: [UInt8], status: Int = 200, headers: Parameters = [:]) {
-    (body, self.status, self.headers) = (bytes, status, headers)
+    body = bytes
+    self.status = status
+    self.headers = headers
   }
 
   public init(text: String, status: Int = 200, headers: Parameters = [:]) {

@@ -99,7 +99,8 @@ final class Admission {
     guard max(step, .zero - step) >= Self.smallestClockStep else { return }
     bootTime += step
     holds.shift(by: step, at: scheduler.now)
-    if !holds.byKey.isEmpty { state.save(holds.byKey.map { ($0, $1) }, keepingLater: false) {} }
+    let shifted = holds.byKey.sorted { $0.key.lexicographicallyPrecedes($1.key) }
+    if !shifted.isEmpty { state.save(shifted.map { ($0, $1) }, keepingLater: false) {} }
     if ledger.latestRequest != nil { state.save(clock) }
   }
 

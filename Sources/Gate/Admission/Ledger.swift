@@ -30,7 +30,7 @@ struct Ledger: Equatable, Sendable {
 
   var latestRequest: Instant? { windows.values.compactMap(\.latestRequest).max() }
 
-  /// Counts one request if every allowance has room for it. A spent quota is named before a full rate.
+  /// Counts one request if every allowance has room for it. If both a quota and a rate are full, it names the quota.
   mutating func reserve(_ allowances: [Allowance], at now: Instant) -> Verdict {
     let full = allowances.filter { usage(of: $0, at: now).used >= $0.rate.count }
     if let allowance = full.first(where: { $0.kind == .quota }) ?? full.first {
@@ -60,7 +60,7 @@ struct Ledger: Equatable, Sendable {
     for name in departure.allowances { windows[name]?.postpone(from: departure.reserved, to: departure.left) }
   }
 
-  /// Drops the windows that have run empty, among them those of budgets that are gone.
+  /// Drops empty windows. This is also how the window of a removed budget goes away.
   mutating func sweep(at now: Instant) {
     for place in windows.indices { windows.values[place].advance(to: now) }
     windows = windows.filter { $0.value.used > 0 }

@@ -17,7 +17,7 @@ final class CurlTransfer {
   private var reply: ReplyBuffer
   private var headerList: UnsafeMutablePointer<curl_slist>?
   private let errorText = UnsafeMutablePointer<CChar>.allocate(capacity: Int(CURL_ERROR_SIZE))
-  /// A name may have public addresses too, so a private one counts only if no connection is made.
+  /// Whether the guard refused one of the host's addresses. That is the error only if no other address connects.
   private var skippedPrivateAddress = false
 
   private static let knownEncodings: Set = ["gzip", "x-gzip", "deflate", "br", "zstd", "identity", "none"]
@@ -92,7 +92,7 @@ final class CurlTransfer {
     curl_set_number(handle, CURLOPT_NOSIGNAL, 1)
     curl_set_number(handle, CURLOPT_TCP_KEEPALIVE, 1)
     curl_set_number(handle, CURLOPT_TIMEOUT_MS, Int(Int32(clamping: max(1, exchange.timeout.inMilliseconds))))
-    // Without this, ending a transfer waits for its name lookup, and all others with it.
+    // Without this, ending a transfer waits for its name lookup, which blocks every other transfer.
     curl_set_number(handle, CURLOPT_QUICK_EXIT, 1)
     curl_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText)
     if precautions.usesHTTP1 { curl_set_number(handle, CURLOPT_HTTP_VERSION, Int(CURL_HTTP_VERSION_1_1)) }

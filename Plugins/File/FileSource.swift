@@ -35,6 +35,9 @@ package struct FileSource: SourcePlugin {
       var page = try Reader(options.reading, in: context).page(of: file.bytes, name: options.path)
       page.errors = page.errors.map { $0.placed(at: options.path) }
       page.warnings = page.warnings.map { "\(options.path): \($0)" }
+      if file.bytes.isEmpty, !file.continues(context.cursor) {
+        page.warnings.append("\(options.path) has been emptied, so all of its items are taken to be gone")
+      }
       page.cursor = file.cursor
       return page
     } catch {

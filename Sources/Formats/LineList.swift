@@ -18,14 +18,14 @@ struct LineList {
     hasColumns = CSVRows.usualSeparators.contains { separator in
       func isSplit(_ row: String) -> Bool { Self.cells(of: row, separator: separator).count > 1 }
       // Up to two lines of title may stand above the table.
-      guard let start = rows.prefix(3).firstIndex(where: isSplit), rows[start...].allSatisfy(isSplit) else {
-        return false
-      }
+      guard let start = rows.prefix(3).firstIndex(where: isSplit) else { return false }
+      if start < headingCount, rows.dropFirst(headingCount).contains(where: isSplit) { return true }
+      guard rows[start...].allSatisfy(isSplit) else { return false }
       // A comma can be part of a value, as in `London,GB` or in a query, so it takes more than that.
       let addressFollowsCell = rows[start...].allSatisfy { row in
         Self.cells(of: row, separator: separator).dropFirst().contains(where: Self.isAddress)
       }
-      return isSavedAsTable || separator == [0x09] || start < headingCount || addressFollowsCell
+      return isSavedAsTable || separator == [0x09] || addressFollowsCell
     }
   }
 
@@ -64,9 +64,11 @@ struct LineList {
     return String(scalars)
   }
 
-  /// `#swift` is a value, but `# a note` and `#https://…` are comments.
+  /// `#swift` is a value, but `# a note` and `#https://…` are comments. So is a fence that came along from Markdown.
   private static func isComment(_ line: String) -> Bool {
-    line.hasPrefix("#") && (line.dropFirst().first.map { $0.isWhitespace || $0 == "#" } ?? true || isAddress(line))
+    if line.hasPrefix("```") { return true }
+    return line.hasPrefix("#")
+      && (line.dropFirst().first.map { $0.isWhitespace || $0 == "#" } ?? true || isAddress(line))
   }
 
   /// Cuts off a comment after the value. It starts at a `#` that follows a space, and, unless the value is an address,

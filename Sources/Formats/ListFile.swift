@@ -33,9 +33,6 @@ package struct ListFile {
     }
   }
 
-  /// The values of a file of lines or OPML.
-  package static func values(_ bytes: Bytes) throws(FormatError) -> [JSON] { try ListFile(bytes, name: "").values }
-
   private static func json(_ utf8: Bytes) throws(FormatError) -> JSON {
     do { return try JSON(parsing: utf8, maxDepth: maxDepth) } catch { throw FormatError(error) }
   }

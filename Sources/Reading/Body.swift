@@ -43,9 +43,11 @@ package struct Body {
   /// The same, for a format that would make sense of any bytes and so must refuse binary ones.
   func utf8RefusingBinary() throws(FormatError) -> Bytes {
     let text = utf8()
-    if ArchiveKind(of: bytes) != nil || text.prefix(1024).contains(0) {
+    guard ArchiveKind(of: bytes) == nil else { throw FormatError("this is an archive or a workbook, not text") }
+    if let nul = text.prefix(1024).firstIndex(of: 0) {
+      let line = text[..<nul].count { $0 == 0x0A } + 1
       throw FormatError(
-        "this is binary data, not text; save a spreadsheet as xlsx or CSV, and pack files as zip or tar")
+        "this is binary data, not text: line \(line) has a NUL byte; if it is a spreadsheet, save it as xlsx or CSV")
     }
     return text
   }

@@ -99,3 +99,8 @@ private let labelled: [(body: String, type: String?, name: String?, format: Form
   let message = read("<html><title>\("word " * 18)secret-0123456789</title>".bytes)
   #expect(message.contains("word…") && !message.contains("secret"))
 }
+
+@Test func aJSONListThatIsLabelledNDJSONIsNotSilentlyOneItem() throws {
+  #expect(rows("[\n{\"a\":1},\n{\"a\":2}\n]".bytes, name: "a.ndjson") == [["a": 1], ["a": 2]])
+  #expect(try page(#"[{"a":1},{"a":2}]"#.bytes, name: "a.ndjson").warnings.first?.contains("set format: json") == true)
+}

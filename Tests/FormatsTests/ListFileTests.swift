@@ -7,10 +7,10 @@ import Testing
   let saved: [Bytes] = [
     "Málaga\nLondon,GB\n#swift".bytes, "\u{FEFF}Málaga\r\n\r\nLondon,GB\r\n#swift\r\n".utf16LittleEndian,
     "sep=,\r\nM\u{E1}laga,,\r\n,,\r\n\"London,GB\",,\r\n#swift,,\r\n".rawBytes,
-    "# Places\n Málaga\u{A0}\nLondon,GB\nMálaga\n#http://127.0.0.1/old\n#swift\n".bytes,
+    "```\n# Places\n Málaga\u{A0}\nLondon,GB\nMálaga\n#http://127.0.0.1/old\n#swift\n".bytes,
   ]
-  for bytes in saved { #expect(try ListFile.values(bytes) == ["Málaga", "London,GB", "#swift"]) }
-  #expect(try ListFile.values("My feeds\nURL\nhttp://127.0.0.1/a\n".bytes) == ["http://127.0.0.1/a"])
+  for bytes in saved { #expect(try ListFile(bytes, name: "a.txt").values == ["Málaga", "London,GB", "#swift"]) }
+  #expect(try ListFile("My feeds\nURL\nhttp://127.0.0.1/a\n".bytes, name: "a.txt").values == ["http://127.0.0.1/a"])
 }
 
 @Test func opmlGivesTheFeedsOfEveryFolder() throws {
@@ -19,23 +19,27 @@ import Testing
     <outline text="2" title="Two" xmlurl="/2"/><outline xmlUrl="/2"/></body></opml>
     """
   #expect(
-    try ListFile.values(opml.bytes) == [["url": "/1?a=1&b=2&c=3", "title": "R&D"], ["url": "/2", "title": "Two"]])
-  #expect(throws: FormatError("this is XML with the root <rss>, not OPML")) { try ListFile.values("<rss/>".bytes) }
+    try ListFile(opml.bytes, name: "a.txt").values == [
+      ["url": "/1?a=1&b=2&c=3", "title": "R&D"], ["url": "/2", "title": "Two"],
+    ])
+  #expect(throws: FormatError("this is XML with the root <rss>, not OPML")) {
+    try ListFile("<rss/>".bytes, name: "a.txt").values
+  }
 }
 
 @Test func aCommentAfterAValueIsCutOffButAHashInAValueStays() throws {
   let text = "http://127.0.0.1/a#top #slow\nOslo\t# north\nC# jobs\nissue #12\n"
-  #expect(try ListFile.values(text.bytes) == ["http://127.0.0.1/a#top", "Oslo", "C# jobs", "issue #12"])
+  #expect(try ListFile(text.bytes, name: "a.txt").values == ["http://127.0.0.1/a#top", "Oslo", "C# jobs", "issue #12"])
 }
 
 @Test func feedAddressesBecomeWebAddresses() throws {
   let text = "feed://127.0.0.1/a\nfeed:https://127.0.0.1/b\nFEED://https://127.0.0.1/c\nfeed:cattle\n"
   #expect(
-    try ListFile.values(text.bytes) == [
+    try ListFile(text.bytes, name: "a.txt").values == [
       "http://127.0.0.1/a", "https://127.0.0.1/b", "https://127.0.0.1/c", "feed:cattle",
     ])
   let opml = "<opml><outline xmlUrl='feed://127.0.0.1/a'/></opml>"
-  #expect(try ListFile.values(opml.bytes) == [["url": "http://127.0.0.1/a", "title": .null]])
+  #expect(try ListFile(opml.bytes, name: "a.txt").values == [["url": "http://127.0.0.1/a", "title": .null]])
 }
 
 @Test func theEndingSaysThatAListIsJSONOrYAML() throws {
@@ -51,6 +55,7 @@ import Testing
   let lists = [
     ("url,name\nhttp://127.0.0.1/a,A\n", "a.txt", true), ("A;http://127.0.0.1/a\n", "a.txt", true),
     ("Oslo\tNO\nRome\tIT\n", "a.txt", true), ("Oslo,NO\nRome,IT\n", "a.csv", true),
+    ("url,note\nhttp://127.0.0.1/a,new\nhttp://127.0.0.1/b,\n", "a.csv", true),
     ("Oslo,NO\nRome,IT\n", "a.txt", false), ("\"Oslo,NO\",,\n\"Rome,IT\",,\n", "a.csv", false),
     ("url\nhttp://127.0.0.1/?at=1,2\n", "a.txt", false), ("http://127.0.0.1/a\t# slow\n", "a.txt", false),
   ]

@@ -27,7 +27,7 @@ func damagedBytesGiveAValueOrAnErrorAndNeverACrash(sample: Int) {
       outcomes.insert(value == nil)
       if let value { #expect((try? JSON(parsing: value.serialized)) == value, "\(bytes)") }
     }
-    _ = (try? ListFile.values(bytes), WebPage(bytes), WebPage.firstImage(in: bytes.text))
+    _ = (try? ListFile(bytes, name: "a.txt").values, WebPage(bytes), WebPage.firstImage(in: bytes.text))
   }
   #expect(outcomes == [true, false])
 }

@@ -16,6 +16,7 @@ private let doubtful: [(text: String, advice: String, csv: JSON)] = [
   ("id,name\nnumber,\n1,Tea\n2,Rye\n3,Oats\n", "csv.skipFirst: 1", ["skipFirst": 1]),
   ("1,Tea\n2,Rye\n3,Oats\n", "csv.columns", ["columns": ["id", "name"]]),
   (table + "\nSource\nProvisional\n,\n", "csv.skipLast: 2", ["skipLast": 2]),
+  ("```csv\n" + table + "```\n", "csv.skipLast: 1", ["skipLast": 1]),
   (table + "Total,6\n", "csv.skipLast: 1", ["skipLast": 1]),
 ]
 
@@ -30,7 +31,8 @@ private let doubtful: [(text: String, advice: String, csv: JSON)] = [
 
 @Test func aWarningCanBeAnsweredWithoutChangingTheRows() throws {
   for (text, _, _) in doubtful {
-    let kept = try page(text.bytes, ["csv": ["header": 1, "skipFirst": 0, "skipLast": 0]])
+    let header: JSON = text.hasPrefix("```") ? 2 : 1
+    let kept = try page(text.bytes, ["csv": ["header": header, "skipFirst": 0, "skipLast": 0]])
     #expect(try kept.warnings == [] && kept.items == page(text.bytes, name: "a.csv").items, "\(text)")
   }
 }

@@ -3,28 +3,6 @@ import PluginKit
 import TestSupport
 import Testing
 
-/// A workbook with the sheets `North` and `South`. Its styles are: 0 a number, 1 a day, 2 a day and time, 3 a time,
-/// 4 a duration, and 5 a number with words around it.
-private func workbook(_ north: String, south: String = "", properties: String = "") -> Bytes {
-  let formats = ["d/m/yy\\ h:mm", "[h]:mm", "[Red]0.0&quot; days&quot;"].enumerated().map {
-    "<numFmt numFmtId='\(164 + $0)' formatCode='\($1)'/>"
-  }
-  let styles = [0, 14, 164, 20, 165, 166].map { "<xf numFmtId='\($0)'/>" }
-  let links = [("worksheet", "n.xml"), ("worksheet", "/xl/s.xml"), ("sharedStrings", "t.xml"), ("styles", "f.xml")]
-    .enumerated().map { "<Relationship Id='r\($0)' Type='x/\($1.0)' Target='\($1.1)'/>" }
-  let sheets = "<sheets><sheet name='North' r:id='r0'/><sheet name='South' r:id='r1'/></sheets>"
-  let strings = "<si><t>a</t></si><si><r><t>Two </t></r><r><t>fonts_x000D_</t></r><rPh><t>x</t></rPh></si>"
-  return zipped([
-    "xl/workbook.xml": "<workbook xmlns:r='r'>\(properties)\(sheets)</workbook>".bytes,
-    "xl/_rels/workbook.xml.rels": "<Relationships>\(links.joined())</Relationships>".bytes,
-    "xl/n.xml": "<worksheet><sheetData>\(north)</sheetData></worksheet>".bytes,
-    "xl/s.xml": "<worksheet><sheetData>\(south)</sheetData></worksheet>".bytes,
-    "xl/t.xml": "<sst>\(strings)</sst>".bytes,
-    "xl/f.xml": "<styleSheet><numFmts>\(formats.joined())</numFmts><cellXfs>\(styles.joined())</cellXfs></styleSheet>"
-      .bytes,
-  ])
-}
-
 private func row(_ number: Int, _ texts: String...) -> String {
   "<row r='\(number)'>" + texts.map { "<c t='inlineStr'><is><t>\($0)</t></is></c>" }.joined() + "</row>"
 }

@@ -177,6 +177,11 @@ func aFileThatIsBeingRewrittenIsReadWhenItsWriterIsDone(start: String) throws {
   #expect(host.pages.isEmpty && kinds == [.timeout])
 }
 
+@Test func aFileThatHasBeenEmptiedHasNoItemsAndGetsAWarning() throws {
+  let host = try pollFile { truncate($0, 0) }
+  #expect(host.items.isEmpty && host.pages.flatMap(\.warnings).count == 1 && host.completions == [.finished])
+}
+
 @Test func aLogThatItsWriterKeepsOpenIsReadWithoutWaitingForIt() throws {
   var writer: Int32 = -1
   defer { close(writer) }

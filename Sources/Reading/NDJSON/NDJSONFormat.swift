@@ -27,7 +27,7 @@ enum NDJSONFormat: FormatKind {
     if startsWithLoneBracket(body.uncheckedUTF8),
       let values = try? JSON.values(in: body.uncheckedUTF8, maxDepth: body.maxDepth)
     {
-      return .value(.array(values))
+      return .value(values.count == 1 && values[0].array != nil ? values[0] : .array(values))
     }
     return .items(Lines(utf8: body.uncheckedUTF8, maxDepth: body.maxDepth))
   }
@@ -62,8 +62,14 @@ enum NDJSONFormat: FormatKind {
     let maxDepth: Int
     var offset = 0
     var lineNumber = 0
-    var hasGoodLine = false
+    var goodLines = 0
+    var startsWithListOfMappings = false
     var firstFault: FormatError?
+
+    var warnings: [String] {
+      guard goodLines == 1, startsWithListOfMappings else { return [] }
+      return ["the only line is a list, and was read as one item; set format: json to read its elements as items"]
+    }
 
     mutating func next() throws(FormatError) -> Result<JSON, FormatError>? {
       let text = utf8
@@ -73,9 +79,11 @@ enum NDJSONFormat: FormatKind {
         return takeValue(&cursor)
       }
       switch result {
-      case .success?: hasGoodLine = true
+      case .success(let value)?:
+        goodLines += 1
+        if goodLines == 1 { startsWithListOfMappings = value[0].object != nil }
       case .failure(let fault)?: firstFault = firstFault ?? fault
-      case nil: if !hasGoodLine, let firstFault { throw firstFault }
+      case nil: if goodLines == 0, let firstFault { throw firstFault }
       }
       return result
     }

@@ -115,6 +115,8 @@ struct TableChecks {
     if isShort, !row.isNumeric(at: 0) {
       let isSetApart = row.followsEmptyRow && !lastFollowedEmptyRow
       if notes != nil || isSetApart || (row.usedWidth == 1 && row.text(at: 0).contains(" ")) { return true }
+      // A table that was copied from Markdown ends in a fence.
+      if row.text(at: 0) == "```" { return true }
     }
     // The first letter is tested first, as this runs for every row.
     guard row.cells[0].string?.utf8.first?.asciiLowercased == UInt8(ascii: "t") else { return false }

@@ -22,6 +22,7 @@ enum XMLFormat: FormatKind {
   static func recognizes(_ body: Body) -> Recognition { body.opening == .markup ? .yes : .no }
 
   static func read(_ body: Body) throws(FormatError) -> BodyContent {
+    if body.opening == .nothing { throw FormatError("expected XML, but the body is empty") }
     let listNames = body.options(of: Self.self)?.xml?.lists ?? []
     let root = try XMLElement(parsing: body.utf8(), maxDepth: body.maxDepth)
     var converter = XMLConverter(listNames: listNames, addsFullText: true)

@@ -24,6 +24,7 @@ test: ## Install what the tests need, and run them
 	@scripts/install-python Tests/EndToEnd/requirements.txt
 	swift build --build-tests $(STRICT) -Xswiftc -DCHECK_THREADS
 	scripts/with-postgres swift test --skip-build
+	.build/debug/simulation 0 300
 	SCHEDULER=$(DEBUG) scripts/with-postgres .build/python/bin/pytest -q -p no:cacheprovider Tests/EndToEnd
 
 lint: ## Check the layout of all code, and the types of the Python that is no test

@@ -92,6 +92,8 @@ let modules: [Target] = [
 
 let testTargets: [Target] = [
   .target(name: "TestSupport", dependencies: ["Store"], path: "Tests/TestSupport"),
+  .executableTarget(
+    name: "simulation", dependencies: ["Engine", "StandardPlugins", "TestSupport"], path: "Tests/Simulation"),
   tests("Platform", ["Platform", "TestSupport"]),
   tests("Reactive", ["Reactive", "TestSupport"]),
   tests("JSONValue", ["JSONValue", "Hashing", "TestSupport"]),

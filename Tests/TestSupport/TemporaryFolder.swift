@@ -1,3 +1,4 @@
+import Glibc
 import Platform
 
 /// A folder that is removed, with all in it, when the test lets go of it.
@@ -5,7 +6,9 @@ package final class TemporaryFolder: Sendable {
   package let path: String
 
   package init() throws {
-    path = "/tmp/scheduler-test-\(String(UInt64.random(in: 0 ... .max), radix: 36))"
+    path =
+      (getenv("TMPDIR").map { String(cString: $0) } ?? "/tmp")
+      + "/scheduler-test-\(String(UInt64.random(in: 0 ... .max), radix: 36))"
     try Files.makeFolder(path, mode: 0o700)
   }
 

@@ -13,6 +13,7 @@ import fuzzing
 import kills
 import misbehaving
 import scarcity
+import simulation
 import swift_tests
 from trial import Stage, Trial
 
@@ -25,6 +26,7 @@ ON_THE_PROGRAM: dict[str, Part] = {
     "scarcity": scarcity.trials,
 }
 WITH_A_BUILD: dict[str, Part] = {
+    "simulation": simulation.trials,
     "days": swift_tests.days,
     "fuzz": fuzzing.trials,
     "sanitizers": swift_tests.sanitizers,

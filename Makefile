@@ -27,9 +27,11 @@ test: ## Install what the tests need, and run them
 	.build/debug/simulation 0 300
 	SCHEDULER=$(DEBUG) scripts/with-postgres .build/python/bin/pytest -q -p no:cacheprovider Tests/EndToEnd
 
-lint: ## Check the layout of all code, and the types of the Python that is no test
+lint: ## Check the layout of all code, the page's files, and the types of the Python that is no test
+	@scripts/install-packages lint
 	@scripts/install-python scripts/requirements.txt
 	swift format lint --strict --parallel --recursive $(SWIFT_FILES)
+	scripts/lint-page
 	.build/python/bin/ruff check .
 	.build/python/bin/ruff format --check .
 	.build/python/bin/mypy $$(git ls-files '*.py' | grep -v '^Tests/EndToEnd/')

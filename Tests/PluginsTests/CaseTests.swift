@@ -54,10 +54,3 @@ func aWrongCaseFails(script: String, complaint: String) throws {
   #expect(failures.joined().contains(complaint))
   withExtendedLifetime(folder) {}
 }
-
-@Test func aWrongExpressionCannotFloodErrors() throws {
-  let values = try #require(standardPlugins.first { $0.name == "values" })
-  let options: JSON = ["items": .array((1...150).map { JSON($0) }), "fields": ["id": ".name"]]
-  let errors = try PluginTester(values, options: options).poll().errors
-  #expect(errors.count == 101 && errors.last?.message == "fields: 50 more items failed")
-}

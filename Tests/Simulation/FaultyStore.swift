@@ -1,4 +1,5 @@
 import Platform
+import Reactive
 import Store
 import TestSupport
 
@@ -9,6 +10,8 @@ final class FaultyStore: ForwardingStore {
     case writesFail
     /// A commit is stored, but the engine hears that it failed, as when a connection to the database is cut.
     case answersLost
+    /// Each read takes so long that the streams run out of time, and must put records off.
+    case slowReads
   }
 
   struct State {
@@ -22,8 +25,17 @@ final class FaultyStore: ForwardingStore {
 
   let inner: any Store
   let state = Locked(State())
+  private let clock: VirtualScheduler
 
-  init(_ inner: any Store) { self.inner = inner }
+  init(_ inner: any Store, clock: VirtualScheduler) {
+    self.inner = inner
+    self.clock = clock
+  }
+
+  func rows(of owner: Owner, keys: [Bytes]) throws(StoreError) -> [Row?] {
+    if state.current.fault == .slowReads { clock.skip(by: .milliseconds(100)) }
+    return try inner.rows(of: owner, keys: keys)
+  }
 
   func commit(_ batch: Batch) throws(StoreError) {
     try write { () throws(StoreError) in try inner.commit(batch) }

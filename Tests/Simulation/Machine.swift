@@ -58,7 +58,7 @@ final class Machine {
   /// As `scheduler run` starts. If the store refuses it, nothing runs.
   func start(_ yaml: String) throws {
     let configuration = try load(yaml)
-    let store = FaultyStore(store)
+    let store = FaultyStore(store, clock: clock)
     store.state.withLock { $0.fault = storeFault?.fault }
     let log = Log(write: log)
     let engine = Engine(Runtime(store: store, transport: network, scheduler: clock, log: log))

@@ -12,6 +12,7 @@ import credentials
 import fuzzing
 import kills
 import misbehaving
+import partition
 import scarcity
 import simulation
 import swift_tests
@@ -24,6 +25,7 @@ ON_THE_PROGRAM: dict[str, Part] = {
     "server": misbehaving.trials,
     "credentials": credentials.trials,
     "scarcity": scarcity.trials,
+    "partition": partition.trials,
 }
 WITH_A_BUILD: dict[str, Part] = {
     "simulation": simulation.trials,

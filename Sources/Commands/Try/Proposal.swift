@@ -30,6 +30,7 @@ struct Proposal {
       throw .failure("the reply cannot be read: \(error.description.printableLine)")
     }
     setURL(address)
+    notes += document.warnings
     if Self.isFeed(document) { plugin = "rss" } else { setItems(of: document, link: reply.headers["link"]) }
   }
 

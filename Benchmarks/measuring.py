@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import statistics
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,6 +55,22 @@ def measure(command: Sequence[str | Path], folder: Path) -> Figures:
     return Figures(wall, user + system, kilobytes / 1024)
 
 
+def thread_shares(command: Sequence[str | Path], folder: Path) -> dict[str, float]:
+    """Each kind of thread's share of the CPU time of one run, the largest first. /proc is read every 2 ms."""
+    latest: dict[str, tuple[str, int]] = {}
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with contextlib.suppress(OSError):
+                for task in Path(f"/proc/{process.pid}/task").iterdir():
+                    kind = (task / "comm").read_text().rstrip("-0123456789 \n")
+                    latest[task.name] = (kind, int((task / "schedstat").read_text().split()[0]))
+            time.sleep(0.002)
+    nanoseconds = Counter[str]()
+    for kind, spent in latest.values():
+        nanoseconds[kind] += spent
+    return {kind: spent / nanoseconds.total() for kind, spent in nanoseconds.most_common()}
+
+
 def compare(title: str, contenders: list[Contender], expected: Sequence[str], runs: int) -> None:
     """Runs the contenders in turn, checks what each gave, and prints them against the first."""
     wanted = sorted(expected)
@@ -69,5 +87,5 @@ def compare(title: str, contenders: list[Contender], expected: Sequence[str], ru
     for contender in contenders:
         own = contender.median
         ratio = own.wall / contenders[0].median.wall
-        cells = f"{own.wall:.2f} | {own.cpu:.2f} | {own.megabytes:.0f} | {ratio:.2f}× | {len(contender.runs)}"
+        cells = f"{own.wall:.3f} | {own.cpu:.2f} | {own.megabytes:.0f} | {ratio:.2f}× | {len(contender.runs)}"
         print(f"| {contender.name} | {cells} |", flush=True)

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import samples
-from measuring import Contender, compare, measure
+from measuring import Contender, compare, measure, thread_shares
 from stage import CONNECTIONS, PEERS, Stage, forget, ids
 
 PAGES = 2000
@@ -45,7 +45,15 @@ def first_poll(stage: Stage) -> None:
         for path in dlt.folder.glob("out/*/items/*")
         for line in gzip.decompress(path.read_bytes()).splitlines()
     ]
-    compare("First poll: 2,000 JSON URLs of 20 items", [*contenders, dlt, stage.curl(urls)], expected, stage.runs)
+    compare(
+        "First poll: 2,000 JSON URLs of 20 items",
+        stage.chosen([*contenders, dlt, stage.curl(urls)]),
+        expected,
+        stage.runs,
+    )
+    contenders[0].prepare()
+    shares = thread_shares(contenders[0].command, contenders[0].folder)
+    print("\nOur CPU time by thread: " + ", ".join(f"{name} {share:.0%}" for name, share in shares.items()) + ".")
 
 
 def nothing_new(stage: Stage) -> None:
@@ -80,7 +88,20 @@ def rss(stage: Stage) -> None:
 
     command = ["env", f"HOME={place}", "newsboat", "-u", "urls", "-c", "cache.db", "-C", "config", "-x", "reload"]
     newsboat = Contender("newsboat", command, place, prepare, guids, is_slow=True)
-    compare("RSS: 1,000 feeds of 30 entries", [ours, feedparser, newsboat, stage.curl(urls)], expected, stage.runs)
+    contenders = [ours, sfeed(stage, urls), feedparser, newsboat, stage.curl(urls)]
+    compare("RSS: 1,000 feeds of 30 entries", stage.chosen(contenders), expected, stage.runs)
+
+
+def sfeed(stage: Stage, urls: list[str]) -> Contender:
+    """One curl piped to one sfeed. Parallel replies would be mixed in the pipe, so curl fetches them in turn."""
+    place = stage.place("sfeed")
+    (place / "urls").write_text("".join(f'url = "{url}"\n' for url in urls))
+
+    def guids() -> list[str]:
+        return [line.split("\t")[5] for line in (place / "out.tsv").read_text().splitlines()]
+
+    command = ["sh", "-c", "curl -sf -K urls | sfeed > out.tsv"]
+    return Contender("curl piped to sfeed", command, place, lambda: forget(place), guids)
 
 
 def pipeline(stage: Stage) -> None:

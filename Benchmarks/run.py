@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cluster
+import growing
 import polling
 import waiting
 from stage import Stage, nginx
@@ -18,6 +19,8 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "nothing-new": polling.nothing_new,
     "rss": polling.rss,
     "pipeline": polling.pipeline,
+    "large": growing.large_replies,
+    "growth": growing.steps,
     "fan-out": waiting.fan_out,
     "idle": waiting.idle,
     "start": waiting.start,
@@ -31,6 +34,7 @@ def main() -> None:
     parser.add_argument("works", nargs="*", metavar="WORK", help=f"of {', '.join(WORKS)} (default: all)")
     parser.add_argument("--program", type=Path, default=Path(".build/release/scheduler"))
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--quick", action="store_true", help="leave out the peers that take ten seconds or more")
     arguments = parser.parse_args()
     if unknown := set(arguments.works) - set(WORKS):
         parser.error(f"no such work: {', '.join(sorted(unknown))}")
@@ -39,7 +43,9 @@ def main() -> None:
     # Not in /tmp, which may be memory: syncing to a real disk is part of the work.
     Path(".build").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=Path(".build").resolve()) as folder, nginx(Path(folder)) as urls:
-        stage = Stage(arguments.program.resolve(), Path(folder), arguments.runs, *urls)
+        stage = Stage(
+            arguments.program.resolve(), Path(folder), arguments.runs, *urls, skips_slow_peers=arguments.quick
+        )
         for work in arguments.works or WORKS:
             WORKS[work](stage)
 

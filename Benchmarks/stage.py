@@ -31,6 +31,10 @@ class Stage:
     # Both serve `www`; only the first sends validators.
     url: str
     url_without_validators: str
+    skips_slow_peers: bool = False
+
+    def chosen(self, contenders: list[Contender]) -> list[Contender]:
+        return [contender for contender in contenders if not (contender.is_slow and self.skips_slow_peers)]
 
     @property
     def www(self) -> Path:
@@ -133,7 +137,7 @@ def nginx(folder: Path) -> Iterator[tuple[str, str]]:
         events {{ worker_connections 1024; }}
         http {{
           access_log off; root www; sendfile on; tcp_nopush on; keepalive_requests 1000000; {temporary}
-          types {{ application/json json; application/rss+xml rss; }}
+          types {{ application/json json; application/rss+xml rss; application/x-ndjson ndjson; text/csv csv; }}
           server {{ listen 127.0.0.1:{first}; }}
           server {{ listen 127.0.0.1:{second}; etag off; if_modified_since off; add_header Last-Modified ""; }}
         }}

@@ -39,6 +39,8 @@ final class Supervisor {
     gate = Gate(
       transport: runtime.transport, store: runtime.store, scheduler: runtime.engine, writer: runtime.writer,
       log: runtime.log, isShared: runtime.store is any SharedStore, isReplay: runtime.isReplay)
+    var jitter = Jitter(seed: runtime.seed)
+    gate.random = { jitter.nextFraction() }
   }
 
   /// - Parameter onEndOfRound: if it is given, every feed is polled once, and it is called when all is stored.

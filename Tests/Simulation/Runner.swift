@@ -47,7 +47,7 @@ final class Runner {
     var pause = Duration.seconds(60)
     while machine.elapsed < deadline, violation != nil {
       machine.advance(by: pause)
-      pause *= 1.5
+      pause = pause * 1.5
     }
     // Nothing may come again after all has come once.
     machine.advance(by: .seconds(100))

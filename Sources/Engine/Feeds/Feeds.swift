@@ -28,7 +28,7 @@ final class Feeds {
   /// The feeds that have instances in their `due` queue, in the order in which they are served.
   private var queue = Deque<Feed>()
   private var queuedFeeds: Set<ObjectIdentifier> = []
-  private var jitterCount: UInt64 = 0
+  private lazy var jitters = Jitter(seed: runtime.seed)
 
   init(polls: PollRunner, router: RecordRouter, errors: ErrorReporter, runtime: Runtime, isOnce: Bool) {
     events = polls.events
@@ -79,9 +79,7 @@ final class Feeds {
       instance.next = nil
       return
     }
-    jitterCount += 1
-    let random = Digest(high: runtime.seed, low: jitterCount).followed(by: instance.key).low
-    let fraction = Double(random >> 11) * 0x1p-53
+    let fraction = jitters.nextFraction()
     let jitter = instance.feed.definition.jitter
     let time = jitter == .zero ? turn : max(turn, events.now) + jitter * fraction
     instance.next = (jitter == .zero || events.now - turn < jitter ? turn : events.now, time)

@@ -112,6 +112,16 @@ struct ReloadTests {
     #expect(try store.trimmedThrough() == 1 && bench.logged("this sink is gone") == 1)
   }
 
+  @Test(arguments: [(declared: ["b"], ids: [1, 2]), (declared: ["a", "b"], ids: [2])])
+  func aNamesUnwrittenRecordsAreSkippedOnlyIfTheNameStaysInTheFile(declared: [String], ids: [Int]) throws {
+    let run = try VirtualRun(bench, [bench.file()])
+    try store.add([1])
+    try run.reload([bench.file(from: ["b"])], inputs: declared)
+    try store.add([2], to: "b")
+    #expect(try run.drain() == true && bench.ids() == ids)
+    #expect(bench.logged("no longer reads a") == 2 - ids.count)
+  }
+
   @Test func aReloadThatFailsStopsNoWriter() throws {
     let run = try VirtualRun(bench, [bench.file()])
     try bench.folder.write("taken", "")

@@ -24,8 +24,11 @@ final class VirtualRun {
     try reload(definitions, maxSize: maxSize)
   }
 
-  func reload(_ definitions: [SinkDefinition], keep: Duration = .seconds(1 << 32), maxSize: Int = 1 << 30) throws {
+  func reload(
+    _ definitions: [SinkDefinition], inputs: [String] = [], keep: Duration = .seconds(1 << 32), maxSize: Int = 1 << 30
+  ) throws {
     var configuration = Configuration(definitions)
+    configuration.inputs = inputs.map { InputDefinition(name: $0, initial: .null) }
     configuration.state.keep = keep
     configuration.state.maxSize = maxSize
     try sinks.configure(configuration) { journaled = Set($0.sinks.flatMap(\.from)) }

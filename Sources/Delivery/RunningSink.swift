@@ -1,0 +1,34 @@
+import Configuration
+
+/// A sink of the present configuration. It has a worker if it writes, and a server if it listens.
+struct RunningSink: Sendable {
+  var definition: SinkDefinition
+  var worker: SinkWorker?
+  var server: (any ServerPlugin)?
+
+  var name: String { definition.name }
+
+  /// The sink's entry in `scheduler status`.
+  func status(head: Int) -> JSON {
+    var status: JSONObject = [
+      "type": JSON(definition.plugin?.declaration.name), "from": .array(definition.from.map(JSON.string)),
+    ]
+    if let worker {
+      let seq = worker.seq
+      status["seq"] = JSON(seq)
+      status["lag"] = JSON(max(head - seq, 0))
+      status["skipped"] = JSON(worker.status.current.skipped)
+      status["error"] = JSON(worker.status.current.fault)
+    }
+    if let server { status["clients"] = JSON(server.clientCount) }
+    return .object(status)
+  }
+
+  /// Whether this sink cannot listen while the other does.
+  func needsAddress(of other: RunningSink) -> Bool {
+    switch (definition.plugin?.destination, other.definition.plugin?.destination) {
+    case (.address(_, let port), .address(_, let otherPort)): port == otherPort
+    case (let destination, let otherDestination): destination == otherDestination
+    }
+  }
+}

@@ -95,12 +95,15 @@ package final class Subprocess: @unchecked Sendable {
   deinit { for descriptor in [wakeSignal, endSignal, outputPipe, errorPipe] { close(descriptor) } }
 
   /// Waits for the end. Output past `outputLimit` ends the program; with nil, the output is thrown away.
-  package func run(timeout: Duration, outputLimit: Int?) -> Outcome {
+  /// - Parameter keep: takes the output piece by piece, which `Outcome.output` then lacks.
+  package func run(timeout: Duration, outputLimit: Int?, keep: ((Bytes) -> Void)? = nil) -> Outcome {
     let deadline = SystemClock.monotonic.now + timeout
     var output = Bytes()
+    var size = 0
     while let chunk = read(until: deadline) {
       guard let outputLimit else { continue }
-      if chunk.count > outputLimit - output.count { interrupt(.tooMuchOutput) } else { output += chunk }
+      size += chunk.count
+      if size > outputLimit { interrupt(.tooMuchOutput) } else if let keep { keep(chunk) } else { output += chunk }
     }
     var outcome = finish()
     outcome.output = output

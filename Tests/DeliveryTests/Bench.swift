@@ -150,8 +150,6 @@ final class FakeEngine: EngineControl {
     return {}
   }
 
-  func pausePolling(because reason: String?) { pausePolling(because: reason, stopsCalls: true) }
-
   func pausePolling(because reason: String?, stopsCalls: Bool) {
     pauses.withLock { $0.append(reason) }
     areCallsStopped.withLock { $0 = stopsCalls }

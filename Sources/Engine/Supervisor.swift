@@ -24,6 +24,8 @@ final class Supervisor {
   private var hasReloaded = false
   /// The failure of the store, until it can be written again.
   private var outage: StoreError?
+  /// Damage does not go away by itself, so the next session reports it on `errors`.
+  private var unreportedDamage: StoreError?
   private var failuresInARow = 0
   private var uptimeOfLastFailure = Duration.zero
   private var lostWork = LostWork()
@@ -127,17 +129,12 @@ final class Supervisor {
       if outage == nil { runtime.log.error("polling is paused: \(error)") }
       outage = error
     }
+    if error.kind == .damaged { unreportedDamage = error }
     if let leaseKeeper { leaseKeeper.sessionWasDropped() } else { restartWhenStoreWorks() }
   }
 
   func noteRecovery() {
-    guard let error = outage.take() else { return }
-    runtime.log.info("the state can be written again; polling goes on")
-    // Damage does not go away by itself, so whoever watches `errors` must learn of it.
-    guard error.kind == .damaged, let session else { return }
-    session.events.scheduler.soon {
-      session.events.run { session.errors.report(FetchError(.plugin, error.description), of: "state", costing: nil) }
-    }
+    if outage.take() != nil { runtime.log.info("the state can be written again; polling goes on") }
   }
 
   private func openSession() {
@@ -150,6 +147,9 @@ final class Supervisor {
     session.events.run {
       startWork()
       sweep()
+      if let damage = unreportedDamage.take() {
+        session.errors.report(FetchError(.plugin, damage.description), of: "state", costing: nil)
+      }
     }
   }
 

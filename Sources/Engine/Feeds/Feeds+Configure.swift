@@ -25,17 +25,13 @@ extension Feeds {
     let interrupted = oldFeeds.mapValues { Set($0.instances.values.filter(\.isPollOwed).map(\.key)) }
     for feed in previous where oldFeeds[feed.name] != nil { close(feed) }
 
-    // Their polls were scheduled under the old quotas.
-    let paced = Set(all.flatMap(\.instances.values).filter { $0.claim != nil }.map(ObjectIdentifier.init))
+    let kept = all.flatMap(\.orderedInstances).map { (instance: $0, hadClaim: $0.claim != nil) }
     let added = loadInstances(of: configuration, share: share)
-    let addedIDs = Set(added.map(ObjectIdentifier.init))
-    for feed in all {
-      let isEdited = editedNames.contains(feed.name)
-      for instance in feed.orderedInstances where !addedIDs.contains(ObjectIdentifier(instance)) {
-        let isPaced = instance.claim != nil || paced.contains(ObjectIdentifier(instance))
-        if instance.isWaiting && (isEdited || isPaced) { schedule(instance) }
-        if isEdited { updateHealth(of: instance) }
-      }
+    for (instance, hadClaim) in kept where instance.feed.instances[instance.key] != nil {
+      let isEdited = editedNames.contains(instance.feed.name)
+      // Any edit may have changed a quota, or this feed's share of it.
+      if instance.isWaiting && (isEdited || hadClaim || instance.claim != nil) { schedule(instance) }
+      if isEdited { updateHealth(of: instance) }
     }
     for instance in added {
       begin(instance)

@@ -1,7 +1,7 @@
 import Platform
 
 extension Database {
-  /// The most that stays in one cell of a page, with room for a key.
+  /// A longer value would not fit in one cell of a page together with its key, and goes to `long_values`.
   private static let longValue = 1800
 
   func row(of owner: Owner, key: Bytes) throws(StoreError) -> Row? {
@@ -36,12 +36,16 @@ extension Database {
       try run("DELETE FROM state WHERE subject = ? AND part = ?", owner.subject, owner.part)
       try run("DELETE FROM long_values WHERE subject = ? AND part = ?", owner.subject, owner.part)
     }
-    for (owner, rows) in batch.rows { try write(Array(rows), of: owner) }
+    // In the order of the table's key, each page is visited once.
+    for (owner, rows) in batch.rows.sorted(by: { $0.key.storedOrder < $1.key.storedOrder }) {
+      try write(Array(rows), of: owner)
+    }
   }
 
   /// A nil row removes its key. Triggers could look after `long_values`, but they double the cost of every write.
   func write(_ rows: [(key: Bytes, value: Row?)], of owner: Owner) throws(StoreError) {
-    let (subject, part) = (owner.subject, owner.part)
+    let subject = owner.subject
+    let part = owner.part
     let hasLongValues = try number("SELECT 1 FROM long_values WHERE subject = ? AND part = ?", subject, part) != nil
     // In the order of the keys, each page is visited once.
     for place in rows.indices.sorted(by: { rows[$0].key.precedes(rows[$1].key) }) {
@@ -70,6 +74,11 @@ extension Database {
     for (owner, rows) in expired { try write(rows, of: owner) }
     return !expired.isEmpty
   }
+}
+
+extension Owner {
+  /// SQLite compares the two numbers as signed.
+  fileprivate var storedOrder: (Int64, Int64) { (Int64(bitPattern: subject), Int64(bitPattern: part)) }
 }
 
 extension Database.Rows {

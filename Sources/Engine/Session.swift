@@ -70,6 +70,7 @@ final class Session {
       polls.limits = configuration.limits
       polls.configuredSecrets = Secrets(configuration.secrets)
       router.namesReadHere = Set(configuration.sinks.flatMap(\.from))
+      router.namesReadByStreams = Set(configuration.streams.flatMap(\.sources))
       graph.configure(configuration.streams, inputs: Set(configuration.inputs.map(\.name)), isMine: share.owns(name:))
       inputs.configure(configuration, share: share)
       feeds.configure(configuration, share: share)

@@ -30,7 +30,7 @@ enum Tables {
 
   /// The ids that one value of a feed has seen, by their digests.
   struct Seen {
-    /// Ids in the last complete poll, or seen since.
+    /// Ids in the last complete poll, or seen since: see `PresentIDs`.
     let present: Owner
     /// Ids that have left the feed. These rows expire.
     let gone: Owner

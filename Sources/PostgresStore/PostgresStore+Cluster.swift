@@ -5,7 +5,7 @@ extension PostgresStore {
   package func heartbeat(label: String, fingerprint: String) throws(StoreError) -> Membership {
     hasJoined.withLock { $0 = true }
     let holdings = try query(
-      for: .leasing, "SELECT * FROM scheduler_heartbeat($1, $2, $3, $4)",
+      for: .leasing, "SELECT * FROM scheduler_renew_leases($1, $2, $3, $4)",
       [node, label, fingerprint, Int(leaseTime / .milliseconds(1))]
     ).rows
     let leases = holdings.filter { $0.number(0) == node && !$0.isNull(3) }

@@ -13,7 +13,10 @@ enum Schema {
   static let rowLock = 0x7363_6801
   private static let leaseLock = 0x7363_6802
 
-  static let migrations = [Migration("state, journal and leases", state + journal + commit + leases)]
+  static let migrations = [
+    Migration("state, journal and leases", state + journal + commit + leases),
+    Migration("packed ids", stopNodesOfFormat1),
+  ]
 
   /// Brings the database to the newest format. Nodes that start together take turns.
   static func migrate(_ connection: PostgresConnection) throws(StoreError) {
@@ -34,6 +37,16 @@ enum Schema {
       }
     }
   }
+
+  /// A node of the first release cannot read the rows that hold many ids, and would emit their items again.
+  /// One that is still running is therefore kept from renewing its leases.
+  private static let stopNodesOfFormat1 = """
+    ALTER FUNCTION scheduler_heartbeat RENAME TO scheduler_renew_leases;
+    CREATE FUNCTION scheduler_heartbeat(bigint, bytea, bytea, bigint)
+    RETURNS TABLE (id bigint, label bytea, fingerprint bytea, bucket bigint, epoch bigint, share bigint)
+    LANGUAGE plpgsql AS $$ BEGIN RAISE 'a newer scheduler has taken over this state; upgrade this node'; END $$;
+
+    """
 
   private static let state = """
     CREATE TABLE scheduler_state (

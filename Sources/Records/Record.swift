@@ -1,9 +1,10 @@
+import Hashing
 import Platform
 @_exported import PluginKit
 
-/// What flows through streams into the journal: the sixteen keys in their order, then those that apply.
+/// What flows through streams into the journal. It has sixteen keys in a fixed order, and then any of `Extra`.
 ///
-/// It is held as the very mapping that expressions read, so a step converts nothing.
+/// It is held as the mapping that expressions read, so a step need not convert it.
 package struct Record: Equatable, Sendable {
   /// The keys that are always there. A case's raw value is its place.
   package enum Field: Int, CaseIterable, Sendable {
@@ -23,28 +24,59 @@ package struct Record: Equatable, Sendable {
     "title", "url", "summary", "author", "image", "publishedAt", "tags", "data",
   ]
 
+  private static let fieldCount = Field.data.rawValue + 1
+
   private var members: JSONObject
 
   /// A record that is `added`. Its `seq` is null until a sink reads it.
-  /// - Parameter fetchedAt: as `Instant.iso8601Milliseconds` spells it.
-  package init(_ item: Item, feed: String, plugin: String?, fetchedAt: String) {
-    members = JSONObject(distinct: [
-      ("seq", .null), ("stream", .string(feed)), ("feed", .string(feed)), ("plugin", JSON(plugin)),
-      ("kind", .string(item.kind)), ("change", .string(Change.added.rawValue)), ("id", .string(item.id)),
-      ("fetchedAt", .string(fetchedAt)), ("title", JSON(item.title)), ("url", JSON(item.url)),
-      ("summary", JSON(item.summary)), ("author", JSON(item.author)), ("image", JSON(item.image)),
-      ("publishedAt", JSON(item.publishedAt?.iso8601)), ("tags", .array(item.tags.map(JSON.string))),
-      ("data", .object(item.data)),
-    ])
+  /// - Parameters:
+  ///   - fetchedAt: as `Instant.iso8601Milliseconds` spells it.
+  ///   - extras: members with the keys of `Extra`, in their order.
+  package init(_ item: Item, feed: String, plugin: String?, fetchedAt: String, extras: [JSONObject.Member] = []) {
+    // Filled in place, because adding the extras to an array literal would allocate the members a second time.
+    let all = [JSONObject.Member](unsafeUninitializedCapacity: Self.fieldCount + extras.count) { buffer, count in
+      var filled = 0
+      func add(_ key: String, _ value: JSON) {
+        buffer.initializeElement(at: filled, to: (key, value))
+        filled += 1
+      }
+      add("seq", .null)
+      add("stream", .string(feed))
+      add("feed", .string(feed))
+      add("plugin", JSON(plugin))
+      add("kind", .string(item.kind))
+      add("change", .string(Change.added.rawValue))
+      add("id", .string(item.id))
+      add("fetchedAt", .string(fetchedAt))
+      add("title", JSON(item.title))
+      add("url", JSON(item.url))
+      add("summary", JSON(item.summary))
+      add("author", JSON(item.author))
+      add("image", JSON(item.image))
+      add("publishedAt", JSON(item.publishedAt?.iso8601))
+      add("tags", .array(item.tags.map(JSON.string)))
+      add("data", .object(item.data))
+      for (key, value) in extras { add(key, value) }
+      count = filled
+    }
+    members = JSONObject(distinct: all)
   }
 
-  /// Takes back a record's `json`.
+  /// Reads back the `journalBody` of a feed's record.
+  package init(journalBody: Bytes) {
+    let text = Bytes(#"{"seq":null,"stream":null,"#.utf8) + journalBody
+    // The bytes have just been written from a record, so they can be read.
+    self = Record(stored: text) ?? Record(Item(kind: "item", id: ""), feed: "", plugin: nil, fetchedAt: "")
+    self[.stream] = self[.feed]
+  }
+
+  /// Reads back a record's `json`.
   package init?(json: JSON) {
-    guard let members = json.object, members.count >= Self.names.count else { return nil }
+    guard let members = json.object, members.count >= Self.fieldCount else { return nil }
     self.members = members
   }
 
-  /// Takes back a record's `stored`.
+  /// Reads back a record's `stored`.
   package init?(stored: some Collection<UInt8>) {
     guard let json = try? JSON(parsing: stored, maxDepth: JSON.ownDepth) else { return nil }
     self.init(json: json)
@@ -58,9 +90,47 @@ package struct Record: Equatable, Sendable {
   /// The record as the journal keeps it: from `"feed":` to the closing brace.
   package var journalBody: Bytes {
     var writer = JSONWriter(capacity: 4000)
-    writer.write(membersOf: members, from: Field.feed.rawValue)
+    return journalBody(using: &writer)
+  }
+
+  /// `journalBody`, for a caller that writes many records with one buffer.
+  package func journalBody(using writer: inout JSONWriter) -> Bytes {
+    writer.removeAll()
+    write(.feed, after: #""feed":"#, to: &writer)
+    write(.plugin, after: #","plugin":"#, to: &writer)
+    write(.kind, after: #","kind":"#, to: &writer)
+    write(.change, after: #","change":"#, to: &writer)
+    write(.id, after: #","id":"#, to: &writer)
+    write(.fetchedAt, after: #","fetchedAt":"#, to: &writer)
+    write(.title, after: #","title":"#, to: &writer)
+    write(.url, after: #","url":"#, to: &writer)
+    write(.summary, after: #","summary":"#, to: &writer)
+    write(.author, after: #","author":"#, to: &writer)
+    write(.image, after: #","image":"#, to: &writer)
+    write(.publishedAt, after: #","publishedAt":"#, to: &writer)
+    write(.tags, after: #","tags":"#, to: &writer)
+    write(.data, after: #","data":"#, to: &writer)
+    if members.count > Self.fieldCount {
+      writer.write(mark: ",")
+      writer.write(membersOf: members, from: Self.fieldCount)
+    }
     writer.write(mark: "}")
     return writer.bytes
+  }
+
+  /// The key is a literal, which unlike a `String` need not be searched for characters to escape.
+  private func write(_ field: Field, after key: StaticString, to writer: inout JSONWriter) {
+    writer.write(literal: key)
+    writer.write(self[field])
+  }
+
+  /// The digest of `content`, without making that list.
+  package var contentDigest: Digest {
+    var digest = Digest.emptyList
+    for place in Field.title.rawValue...Field.data.rawValue {
+      digest = digest.followed(by: Digest(of: members[valueAt: place]))
+    }
+    return digest
   }
 
   /// The values from `title` to `data`: what `watch` and `removeDuplicates` compare by default.
@@ -72,9 +142,9 @@ package struct Record: Equatable, Sendable {
   }
 
   package subscript(extra extra: Extra) -> JSON? {
-    get { members.count > Self.names.count ? members[extra.rawValue] : nil }
+    get { members.count > Self.fieldCount ? members[extra.rawValue] : nil }
     set {
-      guard members.count > Self.names.count else {
+      guard members.count > Self.fieldCount else {
         members[extra.rawValue] = newValue
         return
       }

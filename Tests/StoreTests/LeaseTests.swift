@@ -100,7 +100,7 @@ import Testing
     let (late, admin) = (try database.node(), try database.connect())
     let leases = try late.beat().leases
     try database.expireLeases()
-    try admin.script("BEGIN; SELECT scheduler_heartbeat(1, '', '', 8000)")
+    try admin.script("BEGIN; SELECT scheduler_renew_leases(1, '', '', 8000)")
     let commit = inBackground { try late.write(under: leases) }
     try database.awaitBlockedStatement()
     try admin.script("COMMIT")

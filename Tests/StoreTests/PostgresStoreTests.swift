@@ -44,6 +44,12 @@ import Testing
     #expect(heads.wait(atMost: .seconds(30)) { $0.contains(5) ? true : nil } == true)
   }
 
+  @Test func aRunningNodeOfTheFirstReleaseCannotRenewItsLeases() throws {
+    _ = try database.node()
+    let error = refusal { try database.connect().script("SELECT * FROM scheduler_heartbeat(1, '', '', 8000)") }
+    #expect(error?.description.firstRange(of: "upgrade this node") != nil)
+  }
+
   @Test func aNewerFormatIsRefused() throws {
     _ = try database.node()
     try database.connect().script("UPDATE scheduler_format SET version = 99")

@@ -1,4 +1,5 @@
 import Configuration
+import Platform
 import Store
 import Streams
 
@@ -9,6 +10,8 @@ final class RecordRouter {
   var namesReadHere: Set<String> = []
   /// The names that the sinks of other nodes read.
   var namesReadElsewhere: Set<String> = []
+  /// The names that the configuration's streams read, whichever node runs those streams.
+  var namesReadByStreams: Set<String> = []
 
   private let bufferedStore: BufferedStore
   private let secrets: Secrets
@@ -25,11 +28,14 @@ final class RecordRouter {
     graph.send(record, from: name)
   }
 
+  /// `publish` for a name that is journaled and that no stream reads, where a worker has already written the record.
+  func publish(journalBody: Bytes, from name: String) { bufferedStore.append(stream: name, body: journalBody) }
+
   /// Takes a record that leaves a stream. The graph itself passes it on to other streams.
   func emit(_ record: Record, on stream: String) {
     guard isJournaled(stream) else { return }
     bufferedStore.append(stream: stream, body: record.masked(by: secrets).journalBody)
   }
 
-  private func isJournaled(_ name: String) -> Bool { namesReadHere.contains(name) || namesReadElsewhere.contains(name) }
+  func isJournaled(_ name: String) -> Bool { namesReadHere.contains(name) || namesReadElsewhere.contains(name) }
 }

@@ -103,6 +103,8 @@ final class FeedInstance {
   var nextHealthCheck: Instant?
   /// Set if a poll was asked for while one was under way.
   var isWantedAgain = false
+  /// False while it has stored neither a memory nor an id, so that its first poll need not look for any.
+  var mayHaveStoredIDs = false
   /// The batch that holds the end of its last poll.
   var batchOfLastPoll = 0
   var claim: QuotaShares.Claim?

@@ -14,9 +14,12 @@ final class FeedPoll {
   private unowned let instance: FeedInstance
   private let feed: Feed
   private let events: EventRunner
+  private let polls: PollRunner
   private let router: RecordRouter
   private let errors: ErrorReporter
+  private let onProgress: (FeedPoll, PollEnd?) -> Void
   private var poll: Poll?
+  private var isCancelled = false
   private var detector: ChangeDetector
   /// Whether `firstRun: skip` holds back this poll's records.
   private let isSilent: Bool
@@ -36,44 +39,68 @@ final class FeedPoll {
   ) {
     self.instance = instance
     self.turn = turn
+    self.polls = polls
     self.router = router
     self.errors = errors
+    self.onProgress = onProgress
     feed = instance.feed
     events = polls.events
     began = events.now
-    let definition = feed.definition
     detector = ChangeDetector(
-      feed: feed, each: instance.key, hasLostIDs: instance.memory.hasLostIDs, bufferedStore: events.bufferedStore,
-      configuredSecrets: polls.configuredSecrets)
-    isSilent = definition.skipsFirstRun && !instance.memory.isPrimed && !feed.behavior.lifetime.runsOn
-    let job = PollJob(
-      source: definition.source, name: definition.name, began: began, plugin: feed.plugin,
-      memory: instance.memory.source, each: instance.each, filter: definition.filter, addsRaw: definition.addsRaw,
-      meaning: feed.meaning?.followed(by: Digest(of: instance.each?.value ?? .null)))
+      for: instance, bufferedStore: events.bufferedStore, configuredSecrets: polls.configuredSecrets)
+    isSilent = feed.definition.skipsFirstRun && !instance.memory.isPrimed && !feed.behavior.lifetime.runsOn
+    var job = PollJob(
+      source: feed.definition.source, name: feed.name, began: began, plugin: feed.plugin,
+      memory: instance.memory.source, each: instance.each, filter: feed.definition.filter,
+      addsRaw: feed.definition.addsRaw, meaning: feed.meaning?.followed(by: Digest(of: instance.each?.value ?? .null)),
+      hasHistory: instance.mayHaveStoredIDs || feed.behavior.lifetime.runsOn)
     isResumed = !job.memory.position.isNull && job.keepsCursor
-    poll = polls.start(job) { [self] poll, pollEvents in
-      events.run {
-        for event in pollEvents {
-          switch event {
-          case .page(let page): take(page)
-          case .end(let end):
-            take(end)
-            return onProgress(self, end)
-          }
-        }
-        // A source that runs on has no end, so each of its pages counts as a success.
-        if feed.behavior.lifetime.runsOn {
-          instance.memory.source.lastSuccess = events.now
-          instance.memory.lastSuccess = events.now
-          endRunOfFailures()
-        }
-        onProgress(self, nil)
-        router.graph.whenReady(forFeed: feed.name, each: instance.each?.value, poll.askForPageWhenThereIsRoom)
+    job.pageForm = pageForm
+    poll = polls.start(job) { [self] poll, pollEvents in events.run { take(pollEvents, of: poll) } }
+  }
+
+  func cancel() {
+    isCancelled = true
+    poll.take()?.cancel()
+  }
+
+  /// Has the worker write the records for the journal if most of them will go there, and not through streams.
+  private var pageForm: PollJob.PageForm {
+    let behavior = feed.behavior
+    let areItemsLikelyNew =
+      !instance.mayHaveStoredIDs || behavior.isIncremental || behavior.emitsEveryItem || behavior.lifetime.runsOn
+    guard areItemsLikelyNew, !isSilent, feed.emits(.added), goesOnlyToJournal else { return .records }
+    return feed.keepsRecords ? .both : .journalBodies
+  }
+
+  private var goesOnlyToJournal: Bool {
+    router.isJournaled(feed.name) && !router.namesReadByStreams.contains(feed.name)
+  }
+
+  private func take(_ pollEvents: [PollEvent], of poll: Poll) {
+    for event in pollEvents {
+      switch event {
+      case .page(let page): take(page)
+      case .end(let end): return take(end)
       }
+    }
+    // A source that runs on has no end, so each of its pages counts as a success.
+    if feed.behavior.lifetime.runsOn {
+      instance.memory.source.lastSuccess = events.now
+      instance.memory.lastSuccess = events.now
+      endRunOfFailures()
+    }
+    onProgress(self, nil)
+    whenThereIsRoom(poll.askForPage)
+  }
+
+  private func whenThereIsRoom(_ action: @escaping () -> Void) {
+    router.graph.whenReady(forFeed: feed.name, each: instance.each?.value) { [backpressure = polls.backpressure] in
+      backpressure.whenThereIsRoom(action)
     }
   }
 
-  func cancel() { poll.take()?.cancel() }
+  // MARK: Pages
 
   private func take(_ page: HashedPage) {
     for error in page.errors {
@@ -81,36 +108,102 @@ final class FeedPoll {
     }
     for error in page.cappedErrors { errors.reportItem(error, of: instance) }
     let isSnapshot = feed.definition.emit == .snapshot
-    let conflictingIDs = detector.compare(page, at: events.now) { item, hints, change in
-      if isSnapshot {
-        snapshot.add(item, hints, change)
-      } else if feed.emits(change) {
-        emit(change == .added ? item.record : item.record.with(change))
+    let changes = detector.compare(page, at: events.now, listsUnchanged: isSnapshot || feed.emits(.unchanged))
+    if isSnapshot {
+      for item in changes.items { snapshot.add(item, of: page) }
+    } else if !isSilent {
+      emit(changes.items, of: page)
+    }
+    errors.logOnce(page.notices(withConflictingIDs: changes.conflictingIDs), about: instance.label)
+    instance.memory.hasLostIDs = detector.hasLostIDs
+    if detector.hasWritten { noteThatIDsHaveChanged() }
+    polls.free(page, of: feed.name)
+  }
+
+  private func emit(_ items: [ChangeDetector.ItemChange], of page: HashedPage) {
+    let name = feed.name
+    let emitsAdded = feed.emits(.added)
+    let journalBodies = !items.isEmpty && goesOnlyToJournal ? page.contents.journalBodies : []
+    var count = 0
+    for item in items where item.change == .added ? emitsAdded : feed.emits(item.change) {
+      count += 1
+      if item.change == .added && item.newID == nil && !journalBodies.isEmpty {
+        router.publish(journalBody: journalBodies[item.index], from: name)
+      } else {
+        router.publish(item.record(in: page), from: name)
       }
     }
-    errors.logOnce(page.notices(withConflictingIDs: conflictingIDs), about: instance.label)
-    instance.memory.hasLostIDs = detector.hasLostIDs
-    // If this poll fails, the seen ids no longer match the last complete reply, so that reply must be read again.
-    if detector.hasWritten { instance.memory.source.validators?.reply = 0 }
+    noteEmitted(count)
   }
+
+  private func noteThatIDsHaveChanged() {
+    instance.mayHaveStoredIDs = true
+    // If this poll fails, the seen ids no longer match the last complete reply, so that reply must be read again.
+    instance.memory.source.validators?.reply = 0
+  }
+
+  // MARK: The end
 
   private func take(_ end: PollEnd) {
     poll = nil
+    errors.logOnce(end.notices, about: instance.label)
+    if case .unchanged = end.outcome, feed.emits(.unchanged) {
+      for record in detector.presentRecords() { emit(record, again: .unchanged) }
+    }
+    guard case .complete = end.outcome else { return sweep(missing: .keep, before: end) }
+    sweep(missing: ruleForMissingIDs(coverage: isResumed ? .partial : end.coverage), before: end)
+  }
+
+  private var reportsRemovals: Bool { feed.emits(.removed) && !isSilent }
+
+  private func ruleForMissingIDs(coverage: PollEnd.Coverage) -> PresentIDs.MissingRule {
+    // An item without a readable id may be any of the missing ones, unless it was already there when none was missing.
+    let mayHideMissingIDs =
+      detector.hasMissingIDs(except: unreadIDs) && unreadWithoutID > instance.memory.harmlessUnreadItems
+    if !mayHideMissingIDs { instance.memory.harmlessUnreadItems = unreadWithoutID }
+    guard reportsRemovals else { return .drop }
+    guard !mayHideMissingIDs else {
+      let notice = "no item is reported as removed while items without a readable id may hide it"
+      errors.logOnce([notice], about: instance.label)
+      return .keep
+    }
+    return switch coverage {
+    case .whole: .drop
+    case .paged: .dropIfMissedBefore
+    case .partial: .keep
+    }
+  }
+
+  /// Lets the missing ids leave, and then ends the poll. A large feed takes several turns, so that its changes can be
+  /// committed in between.
+  private func sweep(missing rule: PresentIDs.MissingRule, before end: PollEnd) {
+    guard !isCancelled else { return }
+    if !detector.isSwept {
+      for record in detector.sweep(missing: rule, reportsRemovals: reportsRemovals, at: events.now) {
+        emit(record, again: .removed)
+      }
+      instance.memory.hasLostIDs = detector.hasLostIDs
+    }
+    guard !detector.isSwept else { return finish(end) }
+    noteThatIDsHaveChanged()
+    onProgress(self, nil)
+    whenThereIsRoom { [self] in sweep(missing: rule, before: end) }
+  }
+
+  private func finish(_ end: PollEnd) {
+    defer { onProgress(self, end) }
     instance.memory.polls += 1
     instance.memory.lastTurn = turn
     instance.memory.options = feed.definition.source.fingerprint.low
     instance.memory.host = end.host ?? instance.memory.host
-    errors.logOnce(end.notices, about: instance.label)
     switch end.outcome {
     case .failed(let error):
       return fail(error, isAtFirstRequest: end.requests == 1)
     case .complete:
-      completeList(coverage: isResumed ? .partial : end.coverage)
+      instance.memory.isPrimed = true
       instance.memory.lastSuccess = began
+      if feed.definition.emit == .snapshot { emitSnapshotIfChanged() }
     case .unchanged:
-      if feed.emits(.unchanged) {
-        for record in detector.presentRecords() { emit(record, again: .unchanged) }
-      }
       instance.memory.lastSuccess = began
     case .unfinished:
       break
@@ -122,23 +215,7 @@ final class FeedPoll {
     endRunOfFailures()
   }
 
-  private func completeList(coverage: PollEnd.Coverage) {
-    let missing = detector.missingItems(except: unreadIDs)
-    // An item without a readable id may be any of the missing ones, unless it was already there when none was missing.
-    let mayHideMissingIDs = !missing.isEmpty && unreadWithoutID > instance.memory.harmlessUnreadItems
-    if !mayHideMissingIDs { instance.memory.harmlessUnreadItems = unreadWithoutID }
-    if !feed.emits(.removed) || isSilent {
-      detector.moveToGone(missing, at: events.now)
-    } else if mayHideMissingIDs {
-      errors.logOnce(
-        ["no item is reported as removed while items without a readable id may hide it"], about: instance.label)
-    } else if coverage != .partial {
-      let removed = detector.remove(missing, onlyIfMissedBefore: coverage == .paged, at: events.now)
-      for record in removed { emit(record, again: .removed) }
-    }
-    instance.memory.hasLostIDs = detector.hasLostIDs
-    instance.memory.isPrimed = true
-    guard feed.definition.emit == .snapshot else { return }
+  private func emitSnapshotIfChanged() {
     let digest = snapshot.hashes.digest(watch: feed.watchDigest)
     let formerDigest = snapshot.formerHashes.digest(watch: feed.watchDigest)
     if digest.differs(from: instance.memory.list) && formerDigest.differs(from: instance.memory.list) {
@@ -182,18 +259,33 @@ final class FeedPoll {
 
   private func emit(_ record: Record) {
     guard !isSilent else { return }
-    emitted += 1
-    instance.memory.records += 1
-    instance.memory.lastRecord = events.now
+    noteEmitted(1)
     router.publish(record, from: feed.name)
+  }
+
+  private func noteEmitted(_ count: Int) {
+    guard count > 0 else { return }
+    emitted += count
+    instance.memory.records += count
+    instance.memory.lastRecord = events.now
+  }
+}
+
+extension ChangeDetector.ItemChange {
+  fileprivate func record(in page: HashedPage) -> Record {
+    var record = page.record(at: index, id: newID)
+    if let previous { record[extra: .previous] = previous }
+    return change == .added ? record : record.with(change)
   }
 }
 
 /// The whole list of a poll, for `emit: snapshot`.
 private struct Snapshot {
   struct Hashes {
-    private var ids = Digest(of: "")
-    private var values = Digest(of: "")
+    private static let start = Digest(of: "")
+
+    private var ids = start
+    private var values = start
 
     mutating func add(id: Digest, watched: Digest) {
       ids = ids.followed(by: id)
@@ -208,9 +300,12 @@ private struct Snapshot {
   /// The hashes that the first release would have stored: see `IdentityHints.former`.
   private(set) var formerHashes = Hashes()
 
-  mutating func add(_ item: HashedRecord, _ hints: IdentityHints?, _ change: Change) {
-    records.append(item.record.with(change))
-    hashes.add(id: item.id, watched: item.watched)
-    formerHashes.add(id: hints?.former?.id ?? item.id, watched: hints?.former?.watched ?? item.watched)
+  mutating func add(_ item: ChangeDetector.ItemChange, of page: HashedPage) {
+    let id = item.newID.map { Digest(of: $0) } ?? page.hashes[item.index].id
+    let watched = page.hashes[item.index].watched
+    let former = page.contents.hints[item.index]?.former
+    records.append(item.record(in: page))
+    hashes.add(id: id, watched: watched)
+    formerHashes.add(id: former?.id ?? id, watched: former?.watched ?? watched)
   }
 }

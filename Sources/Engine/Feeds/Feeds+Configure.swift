@@ -97,6 +97,7 @@ extension Feeds {
       for (instance, row) in zip(some, events.bufferedStore.rows(feed.tables.memories, keys: some.map(\.key.bytes))) {
         if let row {
           instance.memory = FeedMemory(row.value)
+          instance.mayHaveStoredIDs = true
           // The clock may have been set back while the program was not running.
           instance.memory.lastTurn = instance.memory.lastTurn.map { min($0, events.now) }
           instance.memory.moveTimes { min($0, events.now) }

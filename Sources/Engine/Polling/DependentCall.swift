@@ -16,6 +16,7 @@ struct DependentCall {
 
   private let oldMemory: Bytes
   private var watchedByID: [Digest: Digest] = [:]
+  private var firstSealedIDs: [Digest: String] = [:]
 
   /// - Parameter memory: the memory of the last call for the same record, or nothing.
   init(_ source: PluginUse, for record: Record, stream: String, memory: Bytes, at now: Instant) {
@@ -45,7 +46,8 @@ struct DependentCall {
 
   private mutating func take(_ page: HashedPage) {
     var conflictingIDs: [String] = []
-    for item in page.items {
+    for index in page.hashes.indices {
+      let item = identifiedItem(at: index, of: page)
       if let first = watchedByID[item.id] {
         if first != item.watched { conflictingIDs.append(item.record.id) }
       } else {
@@ -55,6 +57,18 @@ struct DependentCall {
     }
     result.itemErrors += page.cappedErrors
     notices += page.notices(withConflictingIDs: conflictingIDs)
+  }
+
+  /// Gives an id a suffix if it equals an earlier one only because their secrets are masked.
+  private mutating func identifiedItem(at index: Int, of page: HashedPage) -> HashedRecord {
+    let hashes = page.hashes[index]
+    let item = HashedRecord(page.record(at: index), id: hashes.id, watched: hashes.watched)
+    guard let sealedID = page.contents.hints[index]?.sealedID else { return item }
+    let first = firstSealedIDs[item.id] ?? sealedID
+    firstSealedIDs[item.id] = first
+    guard first != sealedID else { return item }
+    let id = IdentityHints.id(item.record.id, distinguishedBy: sealedID)
+    return HashedRecord(page.record(at: index, id: id), id: Digest(of: id), watched: item.watched)
   }
 }
 

@@ -1,15 +1,45 @@
 import Configuration
 import Hashing
-import Streams
+import Platform
 
-/// A page as a worker hands it to the engine: its items are masked, filtered and hashed.
+/// A page as a worker hands it to the engine. Its items are masked, filtered and hashed, so that the engine has only to
+/// compare them.
 struct HashedPage: Sendable {
-  var items: [HashedRecord] = []
+  struct Hashes: Sendable {
+    let id: Digest
+    let watched: Digest
+  }
+
+  /// The parts that are costly to free. They are in a box, so that the engine can have a worker empty it.
+  /// One thread at a time uses the box: first the poll's worker, then the engine, and then another worker.
+  final class Contents: @unchecked Sendable {
+    /// One for each item, or none if the job's `pageForm` is `.journalBodies`.
+    var records: [Record] = []
+    /// Each record as the journal keeps it, or none if the job's `pageForm` is `.records`.
+    var journalBodies: [Bytes] = []
+    /// By the item's place. An item whose hints are empty has no entry.
+    var hints: [Int: IdentityHints] = [:]
+
+    func removeAll() {
+      records = []
+      journalBodies = []
+      hints = [:]
+    }
+  }
+
+  /// One for each item.
+  var hashes: [Hashes] = []
+  let contents = Contents()
   /// The faults of single items.
   var errors: [FetchError] = []
   var warnings: [String] = []
-  /// By place in `items`. An item whose hints are empty has no entry.
-  var hints: [Int: IdentityHints] = [:]
+
+  /// An item's record, optionally with another id. If the worker has kept only its bytes, it is read back from them.
+  func record(at index: Int, id: String? = nil) -> Record {
+    var record = contents.records.isEmpty ? Record(journalBody: contents.journalBodies[index]) : contents.records[index]
+    if let id { record[.id] = .string(id) }
+    return record
+  }
 
   /// The first hundred faults, and one that counts the rest, so that a broken file does not flood `errors`.
   var cappedErrors: [FetchError] {
@@ -26,19 +56,6 @@ struct HashedPage: Sendable {
     let notice = "different items have the id '\(id.shortenedForMessage)', so only the first is used\(others)"
     return warnings + [notice + "; choose a unique `id` under `fields`"]
   }
-
-  /// Gives a suffix to each id that equals an earlier one only because their secrets are masked.
-  /// This serves dependent calls. For a feed, `ChangeDetector` does it, so that the suffix stays with the same item.
-  mutating func separateIDsThatMaskingMerged() {
-    var firstSealedIDs: [Digest: String] = [:]
-    for place in hints.keys.sorted() {
-      guard let sealedID = hints[place]?.sealedID else { continue }
-      let item = items[place]
-      let first = firstSealedIDs[item.id] ?? sealedID
-      firstSealedIDs[item.id] = first
-      if first != sealedID { items[place] = item.distinguished(bySealedID: sealedID) }
-    }
-  }
 }
 
 /// What change detection needs, besides the id, to recognize an item that it has seen before.
@@ -51,17 +68,9 @@ struct IdentityHints: Sendable {
   var former: (id: Digest, watched: Digest)?
 
   var isEmpty: Bool { otherIDs == nil && sealedID == nil && former == nil }
-}
 
-extension HashedRecord {
-  func with(id: String) -> HashedRecord {
-    var record = record
-    record[.id] = .string(id)
-    return HashedRecord(record, id: Digest(of: id), watched: watched)
-  }
-
-  /// The item with a suffix on its id, which tells it from another whose id differs only in a secret.
-  func distinguished(bySealedID sealedID: String) -> HashedRecord {
-    with(id: "\(record.id)#\(Digest(of: sealedID).hex.prefix(8))")
+  /// A masked id with a suffix, which tells it from another id that differs only in a secret.
+  static func id(_ maskedID: String, distinguishedBy sealedID: String) -> String {
+    "\(maskedID)#\(Digest(of: sealedID).hex.prefix(8))"
   }
 }

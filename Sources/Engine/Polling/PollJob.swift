@@ -5,6 +5,15 @@ import Streams
 
 /// All that a worker needs to make one poll, of a feed or for a dependent call.
 struct PollJob: Sendable {
+  /// What the worker makes of each item. The engine can do with any form, but has the least work with the right one.
+  enum PageForm: Sendable {
+    /// For items of which few will be journaled.
+    case records
+    /// For items that will probably be journaled, and that nothing else reads.
+    case journalBodies
+    case both
+  }
+
   var source: PluginUse
   /// The feed's name, or the stream's for a call.
   var name: String
@@ -20,6 +29,9 @@ struct PollJob: Sendable {
   /// A hash of the settings that decide which records a reply gives. Validators are used only while it stays the same.
   /// It is nil if the same reply may give other records at another time.
   var meaning: Digest?
+  var pageForm = PageForm.records
+  /// Whether the items may have been seen before. If not, their earlier ids and hashes are of no use.
+  var hasHistory = false
 
   /// `now` and `$each`, the values that do not depend on any reply.
   var configuredScope: Scope {

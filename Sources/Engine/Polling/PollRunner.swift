@@ -28,4 +28,10 @@ final class PollRunner {
     chain.send { [limits, folder = runtime.cacheFolder] in $0.start(for: handle, limits: limits, cacheFolder: folder) }
     return poll
   }
+
+  /// Has a worker free the records of a page that the engine has finished with, unless they are too few to matter.
+  func free(_ page: HashedPage, of name: String) {
+    guard page.contents.records.count >= 16 else { return }
+    runtime.makeWorker(name).schedule { [contents = page.contents] in contents.removeAll() }
+  }
 }

@@ -1,7 +1,7 @@
 import Configuration
 import Expressions
 import Hashing
-import Streams
+import Platform
 
 /// Makes records of a page's items. It masks secrets, applies the feed's `filter`, and hashes the id and `watch`.
 struct RecordBuilder {
@@ -11,52 +11,82 @@ struct RecordBuilder {
 
   func records(from page: Page, at time: Instant) -> HashedPage {
     var hashed = HashedPage(errors: page.errors, warnings: page.warnings)
-    hashed.items.reserveCapacity(page.items.count)
-    let fetchedAt = time.iso8601Milliseconds
+    var records: [Record] = []
+    var journalBodies: [Bytes] = []
+    var writer = JSONWriter()
+    hashed.hashes.reserveCapacity(page.items.count)
+    if job.pageForm != .journalBodies { records.reserveCapacity(page.items.count) }
+    if job.pageForm != .records { journalBodies.reserveCapacity(page.items.count) }
+    let origin = Origin(of: job, at: time)
     let mayHoldSecrets = !secrets.isEmpty
-    let formerSecrets = secrets.maskedInFormat1
+    let formerSecrets = job.hasHistory ? secrets.maskedInFormat1 : nil
     for item in page.items {
-      let unmasked = record(of: item, fetchedAt: fetchedAt)
+      let unmasked = origin.record(of: item)
       let record = mayHoldSecrets ? unmasked.masked(by: secrets) : unmasked
+      let watched: Digest
       do {
         if let filter = job.filter, try !filter.first(record.json, in: scope).isTruthy { continue }
-        let watched = try watchedHash(of: record, ignoringDate: item.ignoresDateChanges)
-        var hints = IdentityHints(otherIDs: item.otherIDs)
-        if mayHoldSecrets && record.id != item.id { hints.sealedID = secrets.sealed(.string(item.id)).string }
-        if item.formerReading != nil || item.ignoresDateChanges || formerSecrets?.appear(in: unmasked.json) == true {
-          let former = item.formerReading.map { self.record(of: $0, fetchedAt: fetchedAt) } ?? unmasked
-          hints.former = formerHashes(of: former.masked(by: formerSecrets ?? secrets))
-        }
-        if !hints.isEmpty { hashed.hints[hashed.items.count] = hints }
-        hashed.items.append(HashedRecord(record, id: Digest(of: record.id), watched: watched))
+        watched = try watchedHash(of: record, ignoringDate: item.ignoresDateChanges)
       } catch {
         let shownID = record.id.shortenedForMessage
         hashed.errors.append(FetchError(.expression, "item \(shownID): \(error)").of(item: record.id))
+        continue
       }
+      var hints = IdentityHints()
+      if mayHoldSecrets && record.id != item.id { hints.sealedID = secrets.sealed(.string(item.id)).string }
+      if job.hasHistory {
+        hints.otherIDs = item.otherIDs
+        if item.formerReading != nil || item.ignoresDateChanges || formerSecrets?.appear(in: unmasked.json) == true {
+          let former = item.formerReading.map(origin.record) ?? unmasked
+          hints.former = formerHashes(of: former.masked(by: formerSecrets ?? secrets))
+        }
+      }
+      if !hints.isEmpty { hashed.contents.hints[hashed.hashes.count] = hints }
+      hashed.hashes.append(HashedPage.Hashes(id: Digest(of: record.id), watched: watched))
+      if job.pageForm != .records { journalBodies.append(record.journalBody(using: &writer)) }
+      if job.pageForm != .journalBodies { records.append(record) }
     }
-    if job.parent != nil { hashed.separateIDsThatMaskingMerged() }
+    hashed.contents.records = records
+    hashed.contents.journalBodies = journalBodies
     return hashed
   }
 
   private func watchedHash(of record: Record, ignoringDate: Bool = false) throws(ExpressionError) -> Digest {
     if let watch = job.source.watch { return Digest(of: try watch.first(record.json, in: scope)) }
-    guard ignoringDate else { return Digest(of: record.content) }
+    guard ignoringDate else { return record.contentDigest }
     var undated = record
     undated[.publishedAt] = .null
-    return Digest(of: undated.content)
+    return undated.contentDigest
   }
 
   private func formerHashes(of record: Record) -> (id: Digest, watched: Digest)? {
     (try? watchedHash(of: record)).map { (Digest(of: record.id), $0) }
   }
 
-  private func record(of item: Item, fetchedAt: String) -> Record {
-    let feed = job.parent?[.feed].string ?? job.name
-    var record = Record(item, feed: feed, plugin: job.source.name, fetchedAt: fetchedAt)
-    if let each = job.each?.value ?? job.parent?[extra: .each] { record[extra: .each] = each }
-    if let parent = job.parent { record[extra: .parent] = parent[.id] }
-    if job.addsRaw { record[extra: .raw] = item.raw }
-    return record
+  /// The fields that are the same for all records of a page.
+  private struct Origin {
+    let feed: String
+    let plugin: String
+    let fetchedAt: String
+    let extras: [JSONObject.Member]
+    let addsRaw: Bool
+
+    init(of job: PollJob, at time: Instant) {
+      feed = job.parent?[.feed].string ?? job.name
+      plugin = job.source.name
+      fetchedAt = time.iso8601Milliseconds
+      addsRaw = job.addsRaw
+      var extras: [JSONObject.Member] = []
+      if let each = job.each?.value ?? job.parent?[extra: .each] { extras.append((Record.Extra.each.rawValue, each)) }
+      if let parent = job.parent { extras.append((Record.Extra.parent.rawValue, parent[.id])) }
+      self.extras = extras
+    }
+
+    func record(of item: Item) -> Record {
+      var record = Record(item, feed: feed, plugin: plugin, fetchedAt: fetchedAt, extras: extras)
+      if addsRaw { record[extra: .raw] = item.raw }
+      return record
+    }
   }
 }
 

@@ -138,13 +138,12 @@ package final class BufferedStore {
 
 extension BufferedStore {
   /// Visits all of an owner's rows, reading a bounded number at a time.
-  package func forEachRow(of owner: Owner, _ visit: (_ key: Bytes, Row) -> Void) {
-    let step = 4096
+  package func forEachRow(of owner: Owner, rowsAtOnce: Int = 4096, _ visit: (_ key: Bytes, Row) -> Void) {
     var last: Bytes?
     repeat {
-      let rows = scan(owner, after: last, limit: step)
+      let rows = scan(owner, after: last, limit: rowsAtOnce)
       for (key, row) in rows { visit(key, row) }
-      last = rows.count == step ? rows.last?.key : nil
+      last = rows.count == rowsAtOnce ? rows.last?.key : nil
     } while last != nil
   }
 }

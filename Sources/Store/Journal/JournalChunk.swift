@@ -32,13 +32,17 @@ package struct JournalChunk: Sendable {
       let first = next
       var streams: [String] = []
       var places: [String: Int] = [:]
+      var place = 0
       plain.removeAll(keepingCapacity: true)
       while next < entries.count, plain.count < usualSize {
         let (stream, body) = entries[next]
-        let place = places[stream] ?? streams.count
-        if place == streams.count {
-          places[stream] = place
-          streams.append(stream)
+        // Most entries follow one of the same stream, which saves hashing the name.
+        if streams.isEmpty || streams[place] != stream {
+          place = places[stream] ?? streams.count
+          if place == streams.count {
+            places[stream] = place
+            streams.append(stream)
+          }
         }
         plain.append(number: place)
         plain.append(number: body.count)

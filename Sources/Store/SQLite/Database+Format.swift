@@ -23,7 +23,9 @@ extension Database {
       CREATE TABLE stream_runs (stream TEXT, seq INTEGER, PRIMARY KEY (stream, seq)) WITHOUT ROWID;
       CREATE TABLE trimmed (seq INTEGER);
       INSERT INTO trimmed VALUES (0);
-      """)
+      """),
+    // No table changes. The number keeps out the first release, which cannot read the rows that hold many ids.
+    Migration("packed ids", ""),
   ]
 
   static let pageSize = 8192

@@ -73,7 +73,8 @@ struct Entry {
     return Item(
       kind: Self.kind, id: id, title: title, url: url, summary: summary, author: author, image: image,
       publishedAt: publishedAt, tags: tags,
-      data: ["source": JSON(source), "content": JSON(content), "enclosures": .array(files)], raw: raw)
+      data: JSONObject(distinct: [("source", JSON(source)), ("content", JSON(content)), ("enclosures", .array(files))]),
+      raw: raw)
   }
 }
 

@@ -27,13 +27,14 @@ struct LinkBase {
 
   /// The HTML with each relative `href`, `src` and `poster` made absolute, so that it can be shown elsewhere.
   func resolvingLinks(in html: String) -> String {
-    TextCursor.reading(html) { cursor in
+    guard html.contains(ascii: "=") else { return html }
+    return TextCursor.reading(html) { cursor in
       guard let origin = cursor.bytes.baseAddress else { return html }
       let bytes = cursor.bytes
       var result = Bytes()
       var copied = 0
       while !cursor.isAtEnd, result.count < bytes.count * 8 + 1024 {
-        cursor.take { $0 != UInt8(ascii: "<") }
+        cursor.skip(to: "<")
         let tag = HTMLTag(from: &cursor) { name, value in
           guard Self.isRelativeLink(name, value), let start = value.baseAddress.map({ $0 - origin }),
             let url = address?.resolving(value.text)

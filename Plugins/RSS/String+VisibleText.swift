@@ -6,7 +6,7 @@ extension String {
   func visibleText(_ corrections: inout Corrections) -> String? {
     let text = plainTextFromHTML
     // `plainTextFromHTML` keeps tags that HTML does not have, such as `<mi>`, since they are often text.
-    guard text.utf8.contains(UInt8(ascii: "<")), holds("</math") || holds("</svg"), corrections.apply() else {
+    guard text.contains(ascii: "<"), holds("</math") || holds("</svg"), corrections.apply() else {
       return text.filled
     }
     return withoutMathAndSVGTags.plainTextFromHTML.filled

@@ -13,18 +13,21 @@ enum Meaning {
 struct Vocabulary {
   /// The prefix of the root, if the feed writes its own elements with one, as in `<r:rss>`.
   var rootPrefix: String?
-  private var known: [ObjectIdentifier: Meaning?] = [:]
+  /// By the index of a name, its meaning if that has been looked up.
+  private var known: [Meaning??] = []
 
   mutating func meaning(of element: XMLElement) -> Meaning? {
+    let index = element.nameIndex
+    while known.count <= index { known.append(nil) }
+    if let meaning = known[index] { return meaning }
     let name = element.name
-    if let meaning = known[ObjectIdentifier(name)] { return meaning }
     let usual = name.namespace.flatMap { namespace in
       let bare = namespace.lowercased().drop { $0 != ":" }
       return Self.prefixes.first { bare.hasPrefix($0.namespace) }?.prefix
     }
     let prefix = usual ?? name.prefix.map { $0 == "atom" || $0 == rootPrefix ? "" : $0 + ":" } ?? ""
     let meaning = Self.meanings[(prefix + name.local).lowercased()]
-    known[ObjectIdentifier(name)] = .some(meaning)
+    known[index] = .some(meaning)
     return meaning
   }
 

@@ -19,6 +19,9 @@ struct XMLFeedReader {
     subscript(meaning: Meaning) -> [XMLElement] { all.compactMap { $0.meaning == meaning ? $0.element : nil } }
   }
 
+  /// In order of preference.
+  private static let authorMeanings: [Meaning] = [.creator, .author, .otherAuthor]
+
   private let keepsRaw: Bool
   private var vocabulary = Vocabulary()
   private var rawConverter = XMLConverter()
@@ -51,8 +54,9 @@ struct XMLFeedReader {
 
   private mutating func parts(of element: XMLElement) -> Parts {
     var parts = Parts()
-    for child in element.children {
-      guard let meaning = vocabulary.meaning(of: child) else { continue }
+    parts.all.reserveCapacity(12)
+    element.forEachChild { child in
+      guard let meaning = vocabulary.meaning(of: child) else { return }
       parts.all.append((meaning, child))
       // Media RSS puts thumbnails and descriptions inside its groups and files.
       if meaning == .group || meaning == .media { parts.all += self.parts(of: child).all }
@@ -124,7 +128,7 @@ struct XMLFeedReader {
   }
 
   private mutating func author(in parts: Parts) -> String? {
-    for meaning in [Meaning.creator, .author, .otherAuthor] {
+    for meaning in Self.authorMeanings {
       let names = parts[meaning].compactMap { person -> String? in
         guard person.hasChildren else { return Self.name(in: person.text.plainTextFromHTML).filled }
         let details = self.parts(of: person)
@@ -156,7 +160,7 @@ struct XMLFeedReader {
   private func titleHTML(_ element: XMLElement) -> String? {
     guard !isAtom, !element.hasChildren else { return html(element) }
     let text = element.text
-    guard text.utf8.contains(UInt8(ascii: "<")) else { return text }
+    guard text.contains(ascii: "<") else { return text }
     let isHTML = ["</", "/>", "<br", "<img "].contains(where: text.holds)
     return isHTML ? text : text.split(separator: "<", omittingEmptySubsequences: false).joined(separator: "&lt;")
   }

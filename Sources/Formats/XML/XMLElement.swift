@@ -28,6 +28,21 @@ package struct XMLElement {
   ///
   /// With `forgiving`, a document that fails is tried again with its tags balanced, and text may follow the root.
   package init(parsing utf8: Bytes, maxDepth: Int, forgiving: Bool = false) throws(FormatError) {
+    guard let root = XMLElement(plain: utf8, maxDepth: maxDepth) else {
+      try self.init(repairing: utf8, maxDepth: maxDepth, forgiving: forgiving)
+      return
+    }
+    self = root
+  }
+
+  /// The fast way of `init(parsing:)`. Returns nil for a document that needs the other.
+  package init?(plain utf8: Bytes, maxDepth: Int) {
+    guard let tree = PlainXMLScanner.tree(of: utf8, maxDepth: maxDepth) else { return nil }
+    self.init(tree, 0)
+  }
+
+  /// The slow way of `init(parsing:)`, which reads any document.
+  package init(repairing utf8: Bytes, maxDepth: Int, forgiving: Bool = false) throws(FormatError) {
     func parse(balancingTags: Bool) throws(FormatError) -> XMLTree {
       let xml = try XMLRepair.repaired(utf8, balancingTags: balancingTags, maxDepth: maxDepth)
       return try XMLTree(xml, maxDepth: maxDepth, ignoringRest: forgiving)
@@ -47,18 +62,24 @@ package struct XMLElement {
   private var node: XMLTree.Node { tree.nodes[place] }
 
   package var name: XMLName { tree.names[node.name] }
+  /// A small number that all elements of this document with the same name share.
+  package var nameIndex: Int { node.name }
   package var attributes: ArraySlice<Attribute> { tree.attributes[node.attributes] }
   package var hasChildren: Bool { node.end > place + 1 }
   package var descendants: [XMLElement] { (place + 1..<node.end).map { XMLElement(tree, $0) } }
 
   package var children: [XMLElement] {
     var children: [XMLElement] = []
+    forEachChild { children.append($0) }
+    return children
+  }
+
+  package func forEachChild(_ visit: (XMLElement) -> Void) {
     var next = place + 1
     while next < node.end {
-      children.append(XMLElement(tree, next))
+      visit(XMLElement(tree, next))
       next = tree.nodes[next].end
     }
-    return children
   }
 
   /// The attribute of that qualified name.

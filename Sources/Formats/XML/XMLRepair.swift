@@ -169,10 +169,9 @@ struct XMLRepair {
       output += "&amp;".utf8
       return
     }
-    for scalar in text.unicodeScalars {
+    for scalar in text.unicodeScalars where scalar.isAllowedInXML {
       switch scalar.value {
       case 0x09, 0x0A, 0x0D, 0x22, 0x26, 0x3C, 0x3E, 0x5D: output += "&#\(scalar.value);".utf8
-      case ..<0x20, 0xFFFE, 0xFFFF: break
       default: output += scalar.utf8
       }
     }

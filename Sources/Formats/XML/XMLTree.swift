@@ -2,7 +2,7 @@ import CXML
 import Glibc
 import Platform
 
-/// A parsed XML document, in flat arrays that libxml2's strict SAX parser fills.
+/// A parsed XML document, in flat arrays. libxml2's strict SAX parser fills them, unless `PlainXMLScanner` has.
 final class XMLTree {
   /// An element. Elements are stored in the document's order, so the descendants of one follow it directly.
   struct Node {
@@ -25,12 +25,19 @@ final class XMLTree {
   @exclusivity(unchecked) private(set) var text = Bytes()
 
   private typealias Text = UnsafePointer<xmlChar>?
-  private let maxDepth: Int
+  private var maxDepth = 0
   private var parser: xmlParserCtxtPtr?
   private var open: [(node: Int, prefixes: Int)] = []
   /// libxml2 keeps one copy of each name, so two names are equal exactly if their addresses are.
   private var namePlaces: [SIMD4<Int>: Int] = [:]
   private var limitError: FormatError?
+
+  init(nodes: [Node], names: [XMLName], attributes: [XMLElement.Attribute], text: Bytes) {
+    self.nodes = nodes
+    self.names = names
+    self.attributes = attributes
+    self.text = text
+  }
 
   /// Parses what `XMLRepair` wrote. With `ignoringRest`, anything may follow the root.
   init(_ xml: Bytes, maxDepth: Int, ignoringRest: Bool) throws(FormatError) {

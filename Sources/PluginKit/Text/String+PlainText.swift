@@ -6,6 +6,7 @@ extension String {
   /// What only looks like a tag stays, as in `Vec<String>` or `<me@example.com>`.
   public var plainTextFromHTML: String {
     TextCursor.reading(self) { cursor in
+      if cursor.isFoldedText { return self }
       var words = FoldedText(capacity: cursor.bytes.count)
       while !cursor.isAtEnd {
         if cursor.isAt("<") {
@@ -25,10 +26,36 @@ extension String {
   /// Plain text on one line, with white space folded and without control characters.
   package var foldingSpace: String {
     TextCursor.reading(self) { cursor in
+      if cursor.isFoldedText { return self }
       var words = FoldedText(capacity: cursor.bytes.count)
       words.takeText(&cursor, stoppingAtMarkup: false)
       return words.text
     }
+  }
+}
+
+extension TextCursor {
+  /// Whether the text is nothing but words with one space between them.
+  fileprivate var isFoldedText: Bool {
+    var ahead = self
+    return ahead.takeWords(after: 0x20).count == bytes.count && bytes.last != 0x20
+  }
+
+  /// Takes text up to a second space in a row, markup, or a byte that may be white space or a control character.
+  fileprivate mutating func takeWords(after previous: UInt8) -> UnsafeBufferPointer<UInt8> {
+    let start = place
+    if previous == 0x20, byte == 0x20 { return passed(since: start) }
+    skipAhead { word, next in
+      let marks = word.equal(to: 0x3C) | word.equal(to: 0x26) | word.equal(to: 0xC2) | word.equal(to: 0x7F)
+      return marks | word.controlCharacters | (word.equal(to: 0x20) & next.equal(to: 0x20))
+    }
+    // `skipAhead` stops at the first of two spaces, so the byte before this one is no space that matters.
+    var last: UInt8 = 0
+    take { byte in
+      defer { last = byte }
+      return byte > 0x20 ? byte != 0x3C && byte != 0x26 && byte != 0xC2 && byte != 0x7F : byte == 0x20 && last != 0x20
+    }
+    return passed(since: start)
   }
 }
 
@@ -43,11 +70,7 @@ private struct FoldedText {
   mutating func takeText(_ cursor: inout TextCursor, stoppingAtMarkup: Bool) {
     while !cursor.isAtEnd {
       // Most text is words with one space between them, which is copied in one piece.
-      var last = bytes.last ?? 0x20
-      bytes += cursor.take { byte in
-        defer { last = byte }
-        return byte > 0x20 ? byte != 0x3C && byte != 0x26 && byte != 0xC2 && byte != 0x7F : byte == 0x20 && last != 0x20
-      }
+      bytes += cursor.takeWords(after: bytes.last ?? 0x20)
       guard !cursor.isAtEnd else { return }
       let (byte, next) = (cursor.byte, cursor.peek(1))
       if stoppingAtMarkup, byte == 0x3C || byte == 0x26 { return }

@@ -53,20 +53,21 @@ package struct Exec: SourcePlugin {
 
   package func publisher(in context: PollContext) -> AnyPublisher<Page, FetchError> {
     guard !options.stream else { return ProgramStream.Pages(options: options, context: context).eraseToAnyPublisher() }
-    return run(in: context).tryMap { outcome throws(FetchError) in
-      if let failure = options.failure(of: outcome) { throw failure }
-      return try Reader(options.reading, in: context).page(of: outcome.output)
+    return run(in: context).tryMap { output throws(FetchError) in
+      try Reader(options.reading, in: context).open(output, contentType: nil, name: nil)
     }
+    .pages()
   }
 
-  private func run(in context: PollContext) -> Request<Subprocess.Outcome, FetchError> {
+  /// Gives the program's output once it has succeeded.
+  private func run(in context: PollContext) -> Request<ReplyBody, FetchError> {
     Request { fulfil in
       do throws(FetchError) {
         let program = try options.start(in: context.folder)
         let answer = Confined(fulfil, to: context.scheduler)
         SystemThread(name: "exec") { [timeout = context.timeout, limit = context.limits.bodySize] in
-          let outcome = program.run(timeout: timeout, outputLimit: limit)
-          answer.send { $0(.success(outcome)) }
+          let result = output(of: program, timeout: timeout, limit: limit)
+          answer.send { $0(result) }
         }
         return AnyCancellable { program.cancel() }
       } catch {
@@ -74,5 +75,18 @@ package struct Exec: SourcePlugin {
         return AnyCancellable {}
       }
     }
+  }
+
+  /// Waits for the program to end.
+  private func output(of program: Subprocess, timeout: Duration, limit: Int) -> Result<ReplyBody, FetchError> {
+    var buffer = BodyBuffer()
+    var bufferError: FetchError?
+    let outcome = program.run(timeout: timeout, outputLimit: limit) { piece in
+      do throws(FetchError) { try buffer.append(piece) } catch {
+        bufferError = error
+        program.cancel()
+      }
+    }
+    return (bufferError ?? options.failure(of: outcome)).map { .failure($0) } ?? .success(buffer.body)
   }
 }

@@ -31,7 +31,7 @@ struct LineList {
 
   /// The lines that hold something, without the separators with which a spreadsheet pads a row.
   private static func writtenLines(of utf8: Bytes) -> [String] {
-    var rows = CSVRows(utf8)
+    var rows = CSVRows(TextWindow(utf8))
     let startsWithSeparatorLine = rows.takeDeclaredSeparator() != nil
     return TextCursor.reading(utf8) { cursor in
       if startsWithSeparatorLine { cursor.takeLine() }
@@ -48,7 +48,7 @@ struct LineList {
   }
 
   private static func cells(of line: String, separator: Bytes) -> [String] {
-    var rows = CSVRows(Bytes(line.utf8), separator: separator)
+    var rows = CSVRows(TextWindow(Bytes(line.utf8)), separator: separator)
     do { return try rows.next()?.cells.compactMap(\.string) ?? [""] } catch { return [line] }
   }
 

@@ -4,7 +4,7 @@ import Platform
 package struct MediaType {
   /// What follows the slash, such as `atom+xml`.
   package let subtype: String
-  let charset: String?
+  package let charset: String?
 
   package init(_ header: String) {
     (subtype, charset) = TextCursor.reading(header.lowercased()) { cursor in

@@ -62,19 +62,28 @@ package struct Body {
 
   /// Reads the body in the format that the user has chosen, or else in the one that it turns out to be in.
   func read() throws(FormatError) -> (format: Format, content: BodyContent) {
-    func read(as format: Format) throws(FormatError) -> (Format, BodyContent) { (format, try format.kind.read(self)) }
     if opening == .webPage, settings.format != .text { throw webPageError }
-    if let format = settings.format { return try read(as: format) }
-    // Servers mislabel bodies, so content that can be only one thing wins over the label.
-    for format in Format.allCases {
-      switch format.kind.recognizes(self) {
-      case .no: continue
-      case .yes: return try read(as: format)
-      case .ifItReads:
-        do { return try read(as: format) } catch { if error.isLimit { throw error } }
+    var failed: [Format] = []
+    while true {
+      let (format, isCertain) = guessFormat(except: failed)
+      do {
+        return (format, try format.kind.read(self))
+      } catch {
+        if isCertain || error.isLimit { throw error }
+        failed.append(format)
       }
     }
-    if let label, label != .text { return try read(as: label) }
-    return try read(as: Format.allCases.first { $0.kind.resembles(self) } ?? .text)
+  }
+
+  /// The format to try next. If it is not certain and reading fails, another one is to be tried.
+  func guessFormat(except failed: [Format] = []) -> (format: Format, isCertain: Bool) {
+    if let format = settings.format { return (format, true) }
+    // Servers mislabel bodies, so content that can be only one thing wins over the label.
+    for format in Format.allCases where !failed.contains(format) {
+      let recognition = format.kind.recognizes(self)
+      if recognition != .no { return (format, recognition == .yes) }
+    }
+    if let label, label != .text { return (label, true) }
+    return (Format.allCases.first { $0.kind.resembles(self) } ?? .text, true)
   }
 }

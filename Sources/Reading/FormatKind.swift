@@ -27,6 +27,9 @@ package protocol FormatKind: Sendable {
 
   /// Reads the body. An error fails the whole poll, so that nothing is taken to be removed.
   static func read(_ body: Body) throws(FormatError) -> BodyContent
+  /// Reads a large list without having all of its bytes in memory. It must give the same items as `read`.
+  /// Return nil to have the body read whole.
+  static func readInPieces(_ body: LargeBody) throws(FormatError) -> (any ItemReader)?
 
   /// For a source that gives one line at a time. Return nil if each line is a body of its own.
   static func lineParser(for settings: ReadingSettings) throws(OptionError) -> (any LineParser)?
@@ -37,6 +40,7 @@ extension FormatKind {
   package static func isChosen(by options: Options) -> Bool { false }
   package static func recognizes(_ body: Body) -> Recognition { .no }
   package static func resembles(_ body: Body) -> Bool { false }
+  package static func readInPieces(_ body: LargeBody) throws(FormatError) -> (any ItemReader)? { nil }
   package static func lineParser(for settings: ReadingSettings) throws(OptionError) -> (any LineParser)? { nil }
 }
 
@@ -65,6 +69,8 @@ package protocol ItemReader {
   mutating func next() throws(FormatError) -> Result<JSON, FormatError>?
   /// What may have been misread, each with the option that settles it. It is complete after the last item.
   var warnings: [String] { get }
+  /// About how much of the body has been read, which keeps a page of large items small.
+  var bytesRead: Int { get }
 }
 
 extension ItemReader {

@@ -6,21 +6,32 @@ import PluginKit
 package struct Reader {
   /// The items of one body, as the source wrote them.
   package struct Selection {
-    package fileprivate(set) var elements: [JSON] = []
+    package internal(set) var elements: [JSON] = []
     /// Lines of the body that could not be read.
-    package let faults: [FetchError]
-    fileprivate let warnings: [String]
+    package internal(set) var faults: [FetchError] = []
+    var warnings: [String] = []
     /// By its index, the id of each element that is a whole body, in case it has no id of its own.
-    fileprivate var fallbackIDs: [Int: String] = [:]
-    fileprivate var formerReading: ((JSON) -> JSON)?
+    var fallbackIDs: [Int: String] = [:]
+    var formerReading: ((JSON) -> JSON)?
 
     /// How many items the source sent, good or bad.
     package var count: Int { elements.count + faults.count }
+
+    /// Some of the elements. The faults and warnings go with the first slice.
+    func slice(_ range: Range<Int>) -> Selection {
+      var slice = range.lowerBound == 0 ? Selection(faults: faults, warnings: warnings) : Selection()
+      slice.elements = Array(elements[range])
+      slice.formerReading = formerReading
+      if !fallbackIDs.isEmpty {
+        for index in range { slice.fallbackIDs[index - range.lowerBound] = fallbackIDs[index] }
+      }
+      return slice
+    }
   }
 
   package var mapping: ItemMapping
   package let settings: ReadingSettings
-  private let items: Expression?
+  let items: Expression?
   private let feed: String
 
   package init(_ options: ReadingOptions, in context: PollContext) {
@@ -30,11 +41,7 @@ package struct Reader {
     feed = context.feed
   }
 
-  /// Does all steps at once, for a source of one body. `name` is a path or a URL.
-  package func page(of bytes: [UInt8], contentType: String? = nil, name: String? = nil) throws(FetchError) -> Page {
-    page(of: try select(from: document(bytes, contentType: contentType, name: name)))
-  }
-
+  /// Reads a body whole. `name` is a path or a URL.
   package func document(_ bytes: [UInt8], contentType: String?, name: String?) throws(FetchError) -> Document {
     do {
       return try Document(bytes, contentType: contentType, name: name, settings: settings)

@@ -24,15 +24,33 @@ func read(_ bytes: Bytes, as format: Format? = nil, type: String? = nil, name: S
   }
 }
 
-/// The page that a plugin with these reading options makes of a body.
-func page(_ bytes: Bytes, _ options: JSON = [:], type: String? = nil, name: String? = nil, bodySize: Int = 32 << 20)
-  throws -> Page
-{
+/// Starts to read a body as a plugin with these reading options does.
+func open(
+  _ bytes: Bytes, _ options: JSON = [:], type: String? = nil, name: String? = nil, bodySize: Int = 32 << 20,
+  pieceSize: Int = 1 << 18
+) throws -> BodyReader {
   let scheduler = VirtualScheduler()
   var context = PollContext(
     http: HTTPClient { _, _ in AnyCancellable {} }, scheduler: scheduler, feed: "feed", now: scheduler.now)
   context.limits.bodySize = bodySize
-  return try Reader(readingOptions(options), in: context).page(of: bytes, contentType: type, name: name)
+  let reader = try Reader(readingOptions(options), in: context)
+  return try reader.open(.memory(bytes), contentType: type, name: name, pieceSize: pieceSize)
+}
+
+/// All pages of a body as one.
+func page(
+  _ bytes: Bytes, _ options: JSON = [:], type: String? = nil, name: String? = nil, bodySize: Int = 32 << 20,
+  pieceSize: Int = 1 << 18
+) throws -> Page {
+  let reader = try open(bytes, options, type: type, name: name, bodySize: bodySize, pieceSize: pieceSize)
+  var all = Page()
+  while !reader.isAtEnd {
+    let page = try reader.nextPage()
+    all.items += page.items
+    all.errors += page.errors
+    all.warnings += page.warnings
+  }
+  return all
 }
 
 func readingOptions(_ values: JSON) throws -> ReadingOptions {

@@ -27,9 +27,10 @@ private func row(_ number: Int, _ texts: String...) -> String {
   #expect(rows(book, ["csv": ["header": 3, "comment": "#", "skipLast": 1]]) == [["id": "1", "b": "2"]])
 }
 
-@Test func sheetPicksByName() {
+@Test func sheetPicksByName() throws {
   let book = workbook(row(1, "a") + row(2, "north"), south: row(1, "a") + row(2, "south"))
   #expect(rows(zipped(["in/book.xlsx": book]), ["sheet": "South"]) == [["a": "south"]])
+  #expect(try page(book).warnings == ["only the first sheet was read; set sheet to one of 'North' and 'South'"])
   #expect(rows(book, ["sheet": "West"]) == "the workbook has no sheet 'West'; it has 'North' and 'South'")
   #expect(rows("a\n1".bytes, ["sheet": "South"]).string?.hasPrefix("this is not an xlsx workbook") == true)
 }

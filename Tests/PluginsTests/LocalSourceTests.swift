@@ -201,3 +201,29 @@ func aFileThatIsBeingRewrittenIsReadWhenItsWriterIsDone(start: String) throws {
   #expect(try PluginTester(FileSource.self, options: options).poll([]).pages.flatMap(\.errors).map(\.itemID) == ["7"])
   withExtendedLifetime(folder) {}
 }
+
+@Test func aLargeFileIsReadOnDemandAsItWasWhenThePollBegan() throws {
+  let host = Host()
+  let folder = try TemporaryFolder()
+  let note = String(repeating: "x", count: 400)
+  let path = try folder.write("a.csv", "id,note\n" + (0..<2500).map { "\($0),\(note)\n" }.joined())
+  host.poll(FileSource(options: try host.options(["path": .string(path)])), demand: .max(1))
+  #expect(host.items.count == 1000 && host.completions.isEmpty)
+  truncate(path, 0)
+  host.subscriptions[0].request(.unlimited)
+  host.scheduler.runUntilIdle()
+  #expect(host.items.map(\.id) == (0..<2500).map { "\($0)" } && host.completions == [.finished])
+  #expect(host.pages.map(\.cursor?.isNull) == [nil, nil, false])
+  withExtendedLifetime(folder) {}
+}
+
+@Test func theLargeOutputOfAProgramComesInPages() throws {
+  let host = Host()
+  host.poll(
+    Exec(
+      options: try host.options([
+        "command": ["seq", "-f", "{\"id\":%g,\"n\":\"\(String(repeating: "x", count: 300))\"}", "2500"]
+      ])))
+  host.run { !host.completions.isEmpty }
+  #expect(host.pages.map(\.items.count) == [1000, 1000, 500] && host.items.last?.id == "2500")
+}

@@ -48,12 +48,12 @@ final class SettledRead {
       guard (isQuiet && !isOpen) || isOutOfTime else { return nil }
     }
 
-    let content = try FileContent(of: path, limit: context.limits.bodySize)
+    let content = try FileContent(of: path, limit: context.limits.bodySize, lastCursor: context.cursor)
     if isOutOfTime { return content }
-    if content.continues(context.cursor) {
+    if content.hasOnlyGrown {
       // Nothing is missing, so a log that never rests can be read. It only gets a moment to end its last line.
-      let isReady = isQuiet || waited >= Self.quietTime || content.bytes.last == 0x0A
-      return isReady || (!content.bytes.isEmpty && FileStatus.isOpenForWriting(path) == false) ? content : nil
+      let isReady = isQuiet || waited >= Self.quietTime || content.endsWithLineBreak
+      return isReady || (content.body.count > 0 && FileStatus.isOpenForWriting(path) == false) ? content : nil
     }
     guard isQuiet || FileStatus.isOpenForWriting(path) == false else { return nil }
     return try FileStatus(of: path) == status ? content : nil

@@ -26,6 +26,15 @@ package enum Compression: String {
       && (block.starts(with: "1AY&SY".utf8) || block.starts(with: [0x17, 0x72, 0x45, 0x38, 0x50, 0x90]))
   }
 
+  /// Whether the bytes end with the checksum of no content. libarchive itself checks that for xz and zstd.
+  func endsAsEmptyFile(_ bytes: Bytes) -> Bool {
+    switch self {
+    case .gzip: bytes.count >= 20 && bytes.suffix(8).allSatisfy { $0 == 0 }
+    case .bzip2: bytes.count >= 14 && bytes.suffix(4).allSatisfy { $0 == 0 }
+    case .xz, .zstd: true
+    }
+  }
+
   var libarchiveFilter: Int32 {
     switch self {
     case .gzip: ARCHIVE_FILTER_GZIP

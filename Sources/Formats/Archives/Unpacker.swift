@@ -25,9 +25,9 @@ package final class Unpacker {
       let content = try ArchiveReader.reading(bytes, as: .compressed(compression)) { reader throws(FormatError) in
         try reader.nextFile() == nil ? [] : try self.content(of: reader)
       }
-      // libarchive takes a gzip file that ends in its header for an empty one. That ends in a checksum and size of 0.
-      if compression == .gzip, content.isEmpty, bytes.count < 20 || bytes.suffix(8).contains(where: { $0 != 0 }) {
-        throw FormatError("the gzip file is cut off")
+      // libarchive takes a file that ends in its header for an empty one.
+      if content.isEmpty, !compression.endsAsEmptyFile(bytes) {
+        throw FormatError("the \(compression.rawValue) file is cut off")
       }
       bytes = content
     }

@@ -14,14 +14,18 @@ package struct CSVRows: RowSource {
   package var commentPrefix = Bytes()
   package private(set) var warnings: [String] = []
 
-  private let utf8: Bytes
-  private var offset = 0
+  private var window: TextWindow
   private var line = 1
+  private var followsEmptyRow = false
+  /// The number of cells in the last row, for which the next one gets room.
+  private var lastWidth = 1
 
-  package init(_ utf8: Bytes, separator: Bytes = []) {
-    self.utf8 = utf8
+  package init(_ window: TextWindow, separator: Bytes = []) {
+    self.window = window
     self.separator = separator
   }
+
+  package var bytesRead: Int { window.bytesRead }
 
   /// Takes Excel's first line `sep=;`, if there is one, and returns that separator.
   package mutating func takeDeclaredSeparator() -> Bytes? {
@@ -38,29 +42,44 @@ package struct CSVRows: RowSource {
 
   /// Moves to a line as an editor counts them, whatever stands before it. That line is read even if it is a comment.
   package mutating func skip(toLine wanted: Int) {
+    // If the text cannot be read, `next` will meet that error again.
+    repeat {
+      withCursor { rows, cursor in
+        while rows.line < wanted, cursor.takeLine() != nil { rows.line += 1 }
+      }
+    } while window.place == window.bytes.count && (try? window.moveOn()) == true
     withCursor { rows, cursor in
-      while rows.line < wanted, cursor.takeLine() != nil { rows.line += 1 }
       if cursor.isAt(rows.commentPrefix) { cursor.place += rows.commentPrefix.count }
     }
   }
 
   package mutating func next() throws(FormatError) -> TableRow? {
-    try withCursor { rows, cursor throws(FormatError) in try rows.takeRow(&cursor) }
+    while true {
+      let before = (place: window.place, line: line, followsEmptyRow: followsEmptyRow)
+      do throws(FormatError) {
+        let row = try withCursor { rows, cursor throws(FormatError) in try rows.takeRow(&cursor) }
+        if row != nil || window.reachesEnd { return row }
+      } catch {
+        // A quote is still open. It may be closed in the text that is not yet in memory.
+        guard !window.reachesEnd else { throw error }
+        (window.place, line, followsEmptyRow) = before
+      }
+      try window.moveOn()
+    }
   }
 
   private mutating func withCursor<Value, Failure>(
     _ body: (inout CSVRows, inout TextCursor) throws(Failure) -> Value
   ) throws(Failure) -> Value {
-    let text = utf8
+    let text = window.bytes
     return try TextCursor.reading(text) { cursor throws(Failure) in
-      cursor.place = offset
-      defer { offset = cursor.place }
+      cursor.place = window.place
+      defer { window.place = cursor.place }
       return try body(&self, &cursor)
     }
   }
 
   private mutating func takeRow(_ cursor: inout TextCursor) throws(FormatError) -> TableRow? {
-    var followsEmptyRow = false
     while !cursor.isAtEnd {
       let firstLine = line
       defer {
@@ -68,13 +87,17 @@ package struct CSVRows: RowSource {
         line += 1
       }
       if cursor.isAt(commentPrefix) { continue }
-      var cells = [JSON.string(try takeCell(&cursor))]
+      var cells: [JSON] = []
+      cells.reserveCapacity(lastWidth)
+      cells.append(.string(try takeCell(&cursor)))
       while cursor.isAt(separator) {
         cursor.place += separator.count
         cells.append(.string(try takeCell(&cursor)))
       }
-      if let row = TableRow(cells, line: firstLine, followsEmptyRow: followsEmptyRow) { return row }
-      followsEmptyRow = true
+      lastWidth = cells.count
+      let row = TableRow(cells, line: firstLine, followsEmptyRow: followsEmptyRow)
+      followsEmptyRow = row == nil
+      if let row { return row }
     }
     return nil
   }
@@ -125,6 +148,7 @@ package struct CSVRows: RowSource {
     let start = cursor.place
     let firstByte = separator.first ?? 0x0A
     while true {
+      cursor.skipAhead { word, _ in word.equal(to: firstByte) | word.equal(to: 0x0A) | word.equal(to: 0x0D) }
       cursor.take { $0 != firstByte && $0 != 0x0A && $0 != 0x0D }
       // Other characters can start with the same byte as a separator that is not ASCII.
       guard cursor.byte >= 0x80, !cursor.isAt(separator) else { return cursor.passed(since: start) }

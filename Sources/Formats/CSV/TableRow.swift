@@ -33,6 +33,7 @@ package protocol RowSource {
   mutating func next() throws(FormatError) -> TableRow?
   /// What was doubtful in the rows so far.
   var warnings: [String] { get }
+  var bytesRead: Int { get }
 }
 
 extension RowSource {

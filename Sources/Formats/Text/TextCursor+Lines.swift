@@ -5,7 +5,10 @@ extension TextCursor {
   @discardableResult
   package mutating func takeLine() -> UnsafeBufferPointer<UInt8>? {
     guard !isAtEnd else { return nil }
-    let line = take { $0 != 0x0A && $0 != 0x0D }
+    let start = place
+    skipAhead { word, _ in word.equal(to: 0x0A) | word.equal(to: 0x0D) }
+    take { $0 != 0x0A && $0 != 0x0D }
+    let line = passed(since: start)
     take("\r")
     take("\n")
     return line

@@ -22,25 +22,42 @@ enum CSVFormat: FormatKind {
   static func recognizes(_ body: Body) -> Recognition { body.label == .xlsx && resembles(body) ? .yes : .no }
 
   static func resembles(_ body: Body) -> Bool {
-    (try? CSVLayout(body.utf8RefusingBinary(), settings: TableSettings()))?.isPlainlyATable == true
+    (try? CSVLayout(TextWindow(body.utf8RefusingBinary()), settings: TableSettings()))?.isPlainlyATable == true
   }
 
   static func read(_ body: Body) throws(FormatError) -> BodyContent {
-    let isTSV =
-      body.fileName?.ending == "tsv" || body.contentType.map(MediaType.init)?.subtype == "tab-separated-values"
-    return try read(body.utf8RefusingBinary(), settings: TableSettings(body.settings), prefersTab: isTSV)
+    try read(body.utf8RefusingBinary(), settings: TableSettings(body.settings), prefersTab: isTSV(body))
   }
 
   static func read(_ utf8: Bytes, settings: TableSettings, prefersTab: Bool = false) throws(FormatError) -> BodyContent
   {
     guard utf8.contains(where: { !$0.isASCIISpace }) else { return .value([]) }
-    let layout = CSVLayout(utf8, settings: settings, prefersTab: prefersTab)
-    var table = try TableReader(layout.rows, titleRows: layout.titleRows, settings: settings, byteCount: utf8.count)
-    table.layoutWarning = layout.warning
-    return .items(table)
+    return .items(try table(TextWindow(utf8), settings: settings, prefersTab: prefersTab))
+  }
+
+  static func readInPieces(_ body: LargeBody) throws(FormatError) -> (any ItemReader)? {
+    // Binary data gets its error from `read`.
+    guard (try? body.start.utf8RefusingBinary()) != nil, let text = try body.lines(converting: { $0.utf8() }) else {
+      return nil
+    }
+    return try table(text, settings: TableSettings(body.start.settings), prefersTab: isTSV(body.start))
   }
 
   static func lineParser(for settings: ReadingSettings) throws(OptionError) -> (any LineParser)? {
     try CSVLineParser(TableSettings(settings))
+  }
+
+  private static func table(_ text: TextWindow, settings: TableSettings, prefersTab: Bool) throws(FormatError)
+    -> TableReader<CSVRows>
+  {
+    let layout = CSVLayout(text, settings: settings, prefersTab: prefersTab)
+    var table = try TableReader(
+      layout.rows, titleRows: layout.titleRows, settings: settings, byteCount: text.totalCount)
+    table.layoutWarning = layout.warning
+    return table
+  }
+
+  private static func isTSV(_ body: Body) -> Bool {
+    body.fileName?.ending == "tsv" || body.contentType.map(MediaType.init)?.subtype == "tab-separated-values"
   }
 }

@@ -12,8 +12,8 @@ struct CSVLayout {
   private(set) var warning: String?
 
   /// - Parameter prefersTab: whether the file is labelled as TSV.
-  init(_ utf8: Bytes, settings: TableSettings, prefersTab: Bool = false) {
-    rows = CSVRows(utf8)
+  init(_ text: TextWindow, settings: TableSettings, prefersTab: Bool = false) {
+    rows = CSVRows(text)
     rows.quote = settings.quote
     rows.commentPrefix = Bytes((settings.commentPrefix ?? "").utf8)
     let declared = rows.takeDeclaredSeparator()

@@ -33,4 +33,14 @@ enum JSONFormat: FormatKind {
       return try NDJSONFormat.read(body)
     }
   }
+
+  static func readInPieces(_ body: LargeBody) throws(FormatError) -> (any ItemReader)? {
+    let settings = body.start.settings
+    if settings.format == nil, NDJSONFormat.hasValueOnEachLine(body.start.uncheckedUTF8, needsWholeFirstLine: true) {
+      return try NDJSONFormat.readInPieces(body)
+    }
+    guard let source = body.utf8Source else { return nil }
+    return try JSONListReader(
+      source, pieceSize: body.pieceSize, maxItems: settings.maxItems, maxDepth: settings.limits.depth)
+  }
 }

@@ -29,12 +29,18 @@ enum NDJSONFormat: FormatKind {
     {
       return .value(values.count == 1 && values[0].array != nil ? values[0] : .array(values))
     }
-    return .items(Lines(utf8: body.uncheckedUTF8, maxDepth: body.maxDepth))
+    return .items(Lines(text: TextWindow(body.uncheckedUTF8), maxDepth: body.maxDepth))
+  }
+
+  static func readInPieces(_ body: LargeBody) throws(FormatError) -> (any ItemReader)? {
+    guard !startsWithLoneBracket(body.start.uncheckedUTF8) else { return nil }
+    return try body.lines { $0.uncheckedUTF8 }.map { Lines(text: $0, maxDepth: body.start.maxDepth) }
   }
 
   /// Whether text that does not parse as JSON has a value on each line. This must not be true of one value that was
   /// cut off, or that a server's warning follows.
-  static func hasValueOnEachLine(_ utf8: Bytes) -> Bool {
+  /// - Parameter needsWholeFirstLine: for text of which it is not yet known that it does not parse as JSON.
+  static func hasValueOnEachLine(_ utf8: Bytes, needsWholeFirstLine: Bool = false) -> Bool {
     guard !startsWithLoneBracket(utf8) else { return false }
     return TextCursor.reading(utf8) { cursor in
       cursor.skipSpace()
@@ -45,7 +51,7 @@ enum NDJSONFormat: FormatKind {
         lines.append((hasBracket, hasBracket && (try? JSON(parsing: line)) != nil))
       }
       guard lines.count(where: \.hasBracket) >= 2 else { return false }
-      return lines[0].isWhole || lines.count(where: \.isWhole) * 2 > lines.count
+      return lines[0].isWhole || (!needsWholeFirstLine && lines.count(where: \.isWhole) * 2 > lines.count)
     }
   }
 
@@ -58,13 +64,14 @@ enum NDJSONFormat: FormatKind {
 
   /// A bad line costs that line, unless no line is good.
   private struct Lines: ItemReader {
-    let utf8: Bytes
+    var text: TextWindow
     let maxDepth: Int
-    var offset = 0
     var lineNumber = 0
     var goodLines = 0
     var startsWithListOfMappings = false
     var firstFault: FormatError?
+
+    var bytesRead: Int { text.bytesRead }
 
     var warnings: [String] {
       guard goodLines == 1, startsWithListOfMappings else { return [] }
@@ -72,12 +79,16 @@ enum NDJSONFormat: FormatKind {
     }
 
     mutating func next() throws(FormatError) -> Result<JSON, FormatError>? {
-      let text = utf8
-      let result = TextCursor.reading(text) { cursor in
-        cursor.place = offset
-        defer { offset = cursor.place }
-        return takeValue(&cursor)
-      }
+      var result: Result<JSON, FormatError>?
+      repeat {
+        let bytes = text.bytes
+        result = TextCursor.reading(bytes) { cursor in
+          cursor.place = text.place
+          defer { text.place = cursor.place }
+          return takeValue(&cursor)
+        }
+        if result != nil { break }
+      } while try text.moveOn()
       switch result {
       case .success(let value)?:
         goodLines += 1

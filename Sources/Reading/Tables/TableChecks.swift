@@ -82,7 +82,8 @@ struct TableChecks {
     let missingValues = ["", "-", "?", "na", "n/a", "nan", "null", "none", "unknown"]
     let hasWordsAboveNumbers =
       !numericColumns.contains(where: first.isNumeric)
-      && numericColumns.contains { !missingValues.contains(first.text(at: $0).lowercased()) }
+      && (numericColumns.count > 1
+        || numericColumns.contains { !missingValues.contains(first.text(at: $0).lowercased()) })
     let isSetApart = settings.header == .guessed && first.followsEmptyRow && !firstRows[1].followsEmptyRow
     guard hasWordsAboveNumbers || (isSetApart && first.isWords) else { return nil }
     return "line \(first.line) was taken as a row, but looks like a header or a row of units; "

@@ -22,6 +22,7 @@ struct TableReader<Rows: RowSource>: ItemReader {
   private var cellsLeft: Int
   private var rowsLeft = Int.max
 
+  var bytesRead: Int { rows.bytesRead }
   var warnings: [String] { (layoutWarning.map { [$0] } ?? []) + rows.warnings + checks.warnings }
 
   /// - Parameters:

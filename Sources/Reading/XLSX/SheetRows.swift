@@ -10,7 +10,8 @@ struct SheetRows: RowSource {
   var headerRow: Int?
   /// The size of the sheet and its texts.
   let byteCount: Int
-  let warnings: [String] = []
+  var warnings: [String] = []
+  private(set) var bytesRead = 0
 
   private static let maxColumns = 16_384
 
@@ -19,13 +20,13 @@ struct SheetRows: RowSource {
   private var rowNumber = 0
   private var lastFilledRow = 0
   /// A few bytes can name the last column, or repeat a long shared text. This bounds what they expand to.
-  private var bytesLeft: Int
+  private let maxBytes: Int
 
   init(_ elements: [XMLElement], cells: CellReader, byteCount: Int) {
     self.elements = elements[...]
     cellReader = cells
     self.byteCount = byteCount
-    bytesLeft = max(256 << 20, byteCount * 32)
+    maxBytes = max(256 << 20, byteCount * 32)
   }
 
   mutating func next() throws(FormatError) -> TableRow? {
@@ -53,8 +54,10 @@ struct SheetRows: RowSource {
       }
       column = next
       guard let value = try cellReader.value(of: element) else { continue }
-      bytesLeft -= (column + 1 - cells.count) * 32 + (value.string?.utf8.count ?? 0)
-      guard bytesLeft >= 0 else { throw FormatError("the sheet expands to far more than its size", isLimit: true) }
+      bytesRead += (column + 1 - cells.count) * 32 + (value.string?.utf8.count ?? 0)
+      guard bytesRead <= maxBytes else {
+        throw FormatError("the sheet expands to far more than its size", isLimit: true)
+      }
       cells += repeatElement("", count: column - cells.count)
       cells.append(value)
     }

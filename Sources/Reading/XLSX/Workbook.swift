@@ -28,8 +28,8 @@ struct Workbook {
     }
 
     let sheets = main.child("sheets")?.children ?? []
+    let names = sheets.prefix(20).compactMap { $0["name"]?.quoted }.listed(with: "and")
     guard let sheet = sheets.first(where: { name == nil || $0["name"] == name }) else {
-      let names = sheets.compactMap { $0["name"]?.quoted }.listed(with: "and")
       throw FormatError(name.map { "the workbook has no sheet \($0.quoted); it has \(names)" } ?? "it has no sheet")
     }
     let id = sheet.attributes.first { $0.name.local == "id" }?.value
@@ -42,7 +42,9 @@ struct Workbook {
     let cells = CellReader(
       sharedStrings: strings?.root, styles: try part(ofType: "styles")?.root,
       startsIn1904: ["1", "true"].contains(main.child("workbookPr")?["date1904"]))
-    return SheetRows(data.children, cells: cells, byteCount: content.byteCount + (strings?.byteCount ?? 0))
+    var rows = SheetRows(data.children, cells: cells, byteCount: content.byteCount + (strings?.byteCount ?? 0))
+    if name == nil, sheets.count > 1 { rows.warnings = ["only the first sheet was read; set sheet to one of \(names)"] }
+    return rows
   }
 
   private func parse(_ path: String) throws(FormatError) -> (root: XMLElement, byteCount: Int) {

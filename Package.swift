@@ -117,7 +117,7 @@ let fuzzer: [Target] =
   ? []
   : [
     .executableTarget(
-      name: "Fuzz", dependencies: ["Gate", "Delivery", "StandardPlugins", "Transport"], path: "Tests/Torture/Fuzz")
+      name: "Fuzz", dependencies: ["Gate", "StandardPlugins", "Transport", "TestSupport"], path: "Tests/Torture/Fuzz")
   ]
 
 /// Makes each target depend directly on all that it reaches.

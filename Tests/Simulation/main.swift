@@ -44,6 +44,12 @@ func play(seeds: Range<Int>) throws -> Bool {
   return failures == 0
 }
 
+// Swift orders sets and dictionaries differently in each process unless this is set, and a seed must replay exactly.
+if getenv("SWIFT_DETERMINISTIC_HASHING") == nil {
+  setenv("SWIFT_DETERMINISTIC_HASHING", "1", 1)
+  execv("/proc/self/exe", CommandLine.unsafeArgv)
+}
+
 let numbers = CommandLine.arguments.dropFirst().compactMap { UInt32($0) }.map(Int.init)
 guard (1...2).contains(numbers.count), numbers.count == CommandLine.arguments.count - 1 else {
   print(usage)

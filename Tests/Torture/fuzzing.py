@@ -24,6 +24,8 @@ SEEDS = {
     "xml": [*FEEDS, ("Tests/FormatsTests/XML*.swift", r"<.*>")],
     "feed": [*FEEDS, ("Plugins/RSS/cases/*.json", WHOLE)],
     "body": [*FEEDS, *CSV, ("Examples/**/*.http", r"(?is)content-type: (.{1,600})")],
+    "sheet": [("Tests/FormatsTests/Workbook*.swift", r"<(?:row|c)\b[^\"]*>")],
+    "list": [*CSV, ("Tests/FormatsTests/*List*.swift", LITERALS), ("Examples/**/*.opml", WHOLE)],
     "html": [*FEEDS, ("Tests/PluginKitTests/*.swift", r"<.*>")],
     "date": [("Tests/PluginKitTests/*Date*.swift", LITERALS), ("Plugins/**/*.rss", r"Date>(.+)</")],
     "url": [("Tests/PluginKitTests/WebAddress*.swift", LITERALS), ("Tests/TransportTests/Address*.swift", LITERALS)],
@@ -54,7 +56,7 @@ def fuzz(target: str, stage: Stage) -> str:
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(sorted(seeds)):
         (corpus / f"seed-{number}").write_bytes(seed)
-    seconds = os.environ.get("FUZZ_SECONDS", "20")
+    seconds = os.environ.get("FUZZ_SECONDS", "600")
     limits = [f"-max_total_time={seconds}", "-max_len=4096", "-timeout=60", "-rss_limit_mb=3000"]
     command = [program, *limits, f"-seed={stage.seed}", f"-artifact_prefix={stage.folder}/", str(corpus)]
     # The leak check misses pointers inside Swift's enums, and so reports the loader's constant tables.

@@ -2,20 +2,24 @@ import Configuration
 import Cron
 import Expressions
 import Formats
+import Hashing
 import Platform
 import PluginKit
 import Reading
 import StandardPlugins
+import TestSupport
 
-@testable import Delivery
+@testable import Auth
 @testable import Gate
 @testable import HTTPPlugin
 @testable import RSSPlugin
+@testable import SocketSink
 @testable import Transport
 
 /// A parser of ours. No input may crash or hang it, and what it accepts must pass the checks here.
 enum Target: String, CaseIterable {
   case json, jq, template, csv, xml, feed, body, html, date, url, headers, cron, quantity, yaml, recording, socket
+  case sheet, list
 
   private static let now = Instant(unixSeconds: 1_772_323_200)
   private static let scope = Scope(now: 1_772_323_200)
@@ -25,20 +29,21 @@ enum Target: String, CaseIterable {
     "data": ["price": 1.5, "count": -3, "at": "2026-03-01T09:00:00Z", "list": [1, [2, ["a": true]]]],
   ]
   private static let loader = ConfigurationLoader(
-    plugins: standardPlugins.map { PluginType($0) }, environment: ["KEY": "0123456789"], isReplay: true)
+    plugins: standardPlugins.map { PluginType($0) }, sinks: standardSinks, environment: ["KEY": "0123456789"],
+    isReplay: true)
 
   func run(_ bytes: Bytes) {
     switch self {
-    case .json: if let value = try? JSON(parsing: bytes) { Self.checkReadsBack(value) }
+    case .json: Self.json(bytes)
     case .jq:
       for value in (try? Expression(bytes.text).all(Self.record, in: Self.scope))?.prefix(3) ?? [] {
         _ = value.typeName
       }
     case .template: Self.template(bytes.text)
     case .csv: Self.csv(bytes)
-    case .xml:
-      if let document = try? Document(bytes, format: .xml) { _ = document.value.serialized }
-      _ = try? ListFile.values(bytes)
+    case .xml: _ = try? Document(bytes, format: .xml).value.serialized
+    case .sheet: _ = try? Document(workbook(bytes.text), format: .xlsx).value.serialized
+    case .list: for name in ["a.txt", "a.csv", "a.yaml"] { _ = try? ListFile(bytes, name: name) }
     case .feed: _ = try? Feed(HTTPReply(status: 200, body: bytes, url: Self.base), keepsRaw: true).page
     case .body:
       let type = bytes.prefix { $0 != .newline }
@@ -61,6 +66,16 @@ enum Target: String, CaseIterable {
       let reply = SocketRequest(line: bytes[...]).reply("ok")
       precondition(reply.firstIndex(of: .newline) == reply.count - 1, "a reply is not one line")
     }
+  }
+
+  private static func json(_ bytes: Bytes) {
+    let readings = [true, false].map { packs in
+      bytes.withUnsafeBytes { try? JSON(parsing: $0, maxDepth: 256, packs: packs) }
+    }
+    precondition(readings[0]?.serialized == readings[1]?.serialized, "packed JSON is written differently")
+    precondition(
+      readings[0].map { Digest(of: $0) } == readings[1].map { Digest(of: $0) }, "packed JSON hashes differently")
+    if let value = readings[0] { checkReadsBack(value) }
   }
 
   private static func checkReadsBack(_ value: JSON) {
@@ -96,6 +111,9 @@ enum Target: String, CaseIterable {
       if parts.count == 2 { reply.headers[parts[0]] = parts[1] }
     }
     _ = (RetryAdvice(reply, now: now), reply.headers["link"].map(LinkHeader.next))
+    let cookie = WebAddress(base).flatMap(reply.cookies(at: now).header)
+    precondition(cookie?.isFitForHeader != false, "a cookie would break its header")
+    _ = try? AuthSession(tokenReply: .success(HTTPReply(body: Bytes(text.utf8), url: base)), at: now)
   }
 
   private static func configuration(_ text: String) {

@@ -39,7 +39,8 @@ struct SourceText: Sendable {
     let offset = min(offset, bytes.count)
     let lineStart = bytes[..<offset].lastIndex(of: 0x0A).map { $0 + 1 } ?? 0
     let lineEnd = bytes[offset...].firstIndex(of: 0x0A) ?? bytes.count
-    var (start, end) = (max(lineStart, offset - 40), min(lineEnd, offset + 40))
+    var start = max(lineStart, offset - 40)
+    var end = min(lineEnd, offset + 40)
     while start > lineStart, bytes[start].isContinuation { start -= 1 }
     while end < lineEnd, bytes[end].isContinuation { end += 1 }
     let shown = (start..<end).map { isLiteral(at: $0) ? UInt8(ascii: "*") : max(bytes[$0], 0x20) }.text

@@ -25,12 +25,14 @@ extension String {
     guard utf8.count == other.utf8.count else { return false }
     // A short string lives in its own two words, so most keys match here.
     let words = (UInt64, UInt64).self
-    return unsafeBitCast(self, to: words) == unsafeBitCast(other, to: words) || compareBytes(with: other) == 0
+    if unsafeBitCast(self, to: words) == unsafeBitCast(other, to: words) { return true }
+    return utf8.first == other.utf8.first && compareBytes(with: other) == 0
   }
 
   /// Negative, zero or positive, as `memcmp` orders the two in UTF-8.
   @usableFromInline package func compareBytes(with other: String) -> Int {
-    var (left, right) = (self, other)
+    var left = self
+    var right = other
     return left.withUTF8 { left in
       right.withUTF8 { right in
         guard let first = left.baseAddress, let second = right.baseAddress else { return left.count - right.count }

@@ -1,6 +1,6 @@
 import CLinux
 
-package typealias Bytes = [UInt8]
+@usableFromInline package typealias Bytes = [UInt8]
 
 extension Bytes {
   /// The bytes read as UTF-8; what is not becomes U+FFFD.
@@ -25,7 +25,7 @@ extension Bytes {
   }
 
   /// Appends a number in as few bytes as it needs (zigzag LEB128). `ByteReader` reads it back.
-  package mutating func append(number: Int) {
+  @usableFromInline package mutating func append(number: Int) {
     var rest = UInt(bitPattern: (number << 1) ^ (number >> 63))
     while rest >= 0x80 {
       append(UInt8(truncatingIfNeeded: rest) | 0x80)
@@ -40,7 +40,7 @@ extension Bytes {
   }
 
   /// Appends bytes after their count.
-  package mutating func append(counted bytes: some Collection<UInt8>) {
+  @inlinable package mutating func append(counted bytes: some Collection<UInt8>) {
     append(number: bytes.count)
     append(contentsOf: bytes)
   }

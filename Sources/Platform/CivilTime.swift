@@ -8,8 +8,12 @@ package struct CivilTime: Equatable, Sendable {
   package var second: Int
 
   package init(year: Int, month: Int, day: Int, hour: Int = 0, minute: Int = 0, second: Int = 0) {
-    (self.year, self.month, self.day) = (year, month, day)
-    (self.hour, self.minute, self.second) = (hour, minute, second)
+    self.year = year
+    self.month = month
+    self.day = day
+    self.hour = hour
+    self.minute = minute
+    self.second = second
   }
 
   /// The time in UTC. Years are counted from March, in eras of 400, so that a leap day comes last.
@@ -22,7 +26,9 @@ package struct CivilTime: Equatable, Sendable {
     month = fromMarch < 10 ? fromMarch + 3 : fromMarch - 9
     year = yearOfEra + era * 400 + (month <= 2 ? 1 : 0)
     day = dayOfYear - (153 * fromMarch + 2) / 5 + 1
-    (hour, minute, second) = (time / 3600, time / 60 % 60, time % 60)
+    hour = time / 3600
+    minute = time / 60 % 60
+    second = time % 60
   }
 
   /// The time taken as UTC. The caller bounds the fields; `isValid` does.

@@ -1,9 +1,9 @@
 /// A first-in, first-out queue that releases each element as it leaves.
-package struct Deque<Element> {
+@usableFromInline package struct Deque<Element> {
   @usableFromInline var front: [Element] = []
   @usableFromInline var back: [Element] = []
 
-  package init() {}
+  @inlinable package init() {}
 
   @inlinable package var count: Int { front.count + back.count }
   @inlinable package var isEmpty: Bool { front.isEmpty && back.isEmpty }
@@ -15,6 +15,7 @@ package struct Deque<Element> {
   @discardableResult
   @inlinable package mutating func popFirst() -> Element? {
     if front.isEmpty {
+      guard back.count > 1 else { return back.popLast() }
       swap(&front, &back)
       front.reverse()
     }

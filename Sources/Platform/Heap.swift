@@ -1,8 +1,8 @@
 /// A queue that gives its least element first.
-package struct Heap<Element: Comparable> {
+@usableFromInline package struct Heap<Element: Comparable> {
   @usableFromInline var elements: [Element] = []
 
-  package init() {}
+  @inlinable package init() {}
 
   @inlinable package var count: Int { elements.count }
   @inlinable package var least: Element? { elements.first }
@@ -32,7 +32,7 @@ package struct Heap<Element: Comparable> {
     return least
   }
 
-  package mutating func removeAll(where isUnwanted: (Element) -> Bool) {
+  @inlinable package mutating func removeAll(where isUnwanted: (Element) -> Bool) {
     elements.removeAll(where: isUnwanted)
     elements.sort()
   }

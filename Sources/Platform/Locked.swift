@@ -3,10 +3,10 @@ import Glibc
 /// A value that threads share under a lock.
 ///
 /// It stands on a pthread mutex because the thread sanitizer reports false races under `Synchronization.Mutex`.
-package final class Locked<Value>: @unchecked Sendable {
-  @exclusivity(unchecked) private var value: Value
-  private let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
-  private let changed = UnsafeMutablePointer<pthread_cond_t>.allocate(capacity: 1)
+@usableFromInline package final class Locked<Value>: @unchecked Sendable {
+  @usableFromInline @exclusivity(unchecked) var value: Value
+  @usableFromInline let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
+  @usableFromInline let changed = UnsafeMutablePointer<pthread_cond_t>.allocate(capacity: 1)
 
   package init(_ value: sending Value) {
     self.value = value
@@ -27,7 +27,9 @@ package final class Locked<Value>: @unchecked Sendable {
 
   /// Runs `body` under the lock, then wakes the threads in `wait`.
   @discardableResult
-  package func withLock<Result, Failure>(_ body: (inout Value) throws(Failure) -> Result) throws(Failure) -> Result {
+  @inlinable package func withLock<Result, Failure>(_ body: (inout Value) throws(Failure) -> Result) throws(Failure)
+    -> Result
+  {
     pthread_mutex_lock(mutex)
     defer {
       pthread_cond_broadcast(changed)
@@ -55,7 +57,7 @@ package final class Locked<Value>: @unchecked Sendable {
 
 extension Locked where Value: Sendable {
   /// A copy of the value as it is now.
-  package var current: Value {
+  @inlinable package var current: Value {
     pthread_mutex_lock(mutex)
     defer { pthread_mutex_unlock(mutex) }
     return value

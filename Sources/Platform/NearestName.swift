@@ -17,9 +17,11 @@ package func nearestName(to typed: String, among names: some Sequence<String>) -
 
 private func edits(from first: Bytes, to second: Bytes) -> Int {
   var row = Array(0...second.count)
-  var (above, twoAbove) = (row, row)
+  var above = row
+  var twoAbove = row
   for i in first.indices {
-    (twoAbove, above) = (above, row)
+    twoAbove = above
+    above = row
     row[0] = i + 1
     for j in second.indices {
       row[j + 1] = min(above[j + 1] + 1, row[j] + 1, above[j] + (first[i] == second[j] ? 0 : 1))

@@ -5,8 +5,8 @@
 
   @inlinable package init(_ bytes: UnsafeBufferPointer<UInt8>) { self.bytes = bytes }
 
-  package static func reading<Value, Failure>(
-    _ bytes: Bytes, _ body: (inout TextCursor) throws(Failure) -> Value
+  @inlinable package static func reading<Value, Failure>(
+    _ bytes: [UInt8], _ body: (inout TextCursor) throws(Failure) -> Value
   ) throws(Failure) -> Value {
     try bytes.withUnsafeBufferPointer { buffer throws(Failure) in
       var cursor = TextCursor(buffer)
@@ -14,7 +14,7 @@
     }
   }
 
-  package static func reading<Value>(_ text: String, _ body: (inout TextCursor) -> Value) -> Value {
+  @inlinable package static func reading<Value>(_ text: String, _ body: (inout TextCursor) -> Value) -> Value {
     var text = text
     return text.withUTF8 { buffer in
       var cursor = TextCursor(buffer)
@@ -24,7 +24,7 @@
 
   @inlinable package var isAtEnd: Bool { place >= bytes.count }
 
-  /// The byte at hand; 0 at the end.
+  /// The current byte; 0 at the end.
   @inlinable package var byte: UInt8 { peek(0) }
 
   @inlinable package func peek(_ ahead: Int) -> UInt8 { place &+ ahead < bytes.count ? bytes[place &+ ahead] : 0 }

@@ -61,7 +61,9 @@ private final class PollTask: Subscription {
   private var requestCount = 0
 
   init(of pages: TaskPages, for subscriber: any Subscriber<Page, FetchError>) {
-    (context, body, self.subscriber) = (pages.context, pages.body, subscriber)
+    context = pages.context
+    body = pages.body
+    self.subscriber = subscriber
     executor = SchedulerExecutor(pages.context.scheduler)
   }
 
@@ -99,7 +101,8 @@ private final class PollTask: Subscription {
       request.waiter.resume(throwing: CancellationError())
     }
     for emitter in emitters { emitter.waiter.resume(throwing: CancellationError()) }
-    (requests, emitters) = ([:], [])
+    requests = [:]
+    emitters = []
   }
 
   private func start() {

@@ -76,7 +76,8 @@ struct FieldGuess {
     let inner = ["name", "login", "username", "displayname", "url", "rendered", "href"]
     for name in Self.names[field] ?? [] {
       let found = fitting.first { path in
-        let (first, last) = (path[0].looseName, path[path.count - 1].looseName)
+        let first = path[0].looseName
+        let last = path[path.count - 1].looseName
         return path.count == 1
           ? first == name : (wrappers.contains(first) && last == name) || (first == name && inner.contains(last))
       }

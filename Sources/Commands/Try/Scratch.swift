@@ -23,7 +23,8 @@ struct Scratch {
       environment.say(secrets.masked($0).printableLine)
     }
     var runtime = Runtime(threadsOn: store, transport: transport, for: configuration, log: log)
-    (runtime.isReplay, runtime.cacheFolder) = (arguments.has(.replay), cache)
+    runtime.isReplay = arguments.has(.replay)
+    runtime.cacheFolder = cache
     engine = Engine(runtime)
   }
 

@@ -25,7 +25,8 @@ struct Censor: Sendable {
 
   private func concealedRanges(in line: [Unicode.Scalar], at position: Position) -> [Range<Int>] {
     concealed.compactMap { node in
-      let (start, end) = (node.position, node.end)
+      let start = node.position
+      let end = node.end
       guard start.file === position.file, (start.line...max(start.line, end.line)).contains(position.line) else {
         return nil
       }

@@ -6,7 +6,10 @@ package struct Diagnostic: Hashable, Sendable {
   /// Nil where no line is at fault, or where none may be shown.
   package let position: Position?
 
-  package init(_ message: String, at position: Position?) { (self.message, self.position) = (message, position) }
+  package init(_ message: String, at position: Position?) {
+    self.message = message
+    self.position = position
+  }
 }
 
 /// All that is wrong with a configuration, in the order of its files and lines.
@@ -34,7 +37,8 @@ package struct Diagnostics: Error, CustomStringConvertible {
       return (order: (rank, position?.line ?? 0, position?.column ?? 0), Diagnostic(message, at: position))
     }
     all = placed.sorted { $0.order < $1.order }.map(\.1)
-    (self.files, self.censor) = (files, censor)
+    self.files = files
+    self.censor = censor
   }
 
   /// For each mistake `FILE:LINE:COLUMN: message`, then its line with a caret under the column.
@@ -54,7 +58,8 @@ package struct Diagnostics: Error, CustomStringConvertible {
     let caret = min(position.column - 1, line.count)
     let start = caret > 100 ? caret - 60 : 0
     let end = min(line.count, start + 140)
-    let (opening, closing) = (start > 0 ? "…" : "", end < line.count ? "…" : "")
+    let opening = start > 0 ? "…" : ""
+    let closing = end < line.count ? "…" : ""
     let indent = String(repeating: " ", count: opening.count + caret - start)
     return "  \(opening)\(printable(line[start..<end]))\(closing)\n  \(indent)^"
   }

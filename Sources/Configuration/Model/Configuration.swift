@@ -31,7 +31,10 @@ package struct InputDefinition: Sendable {
   package var name: String
   package var initial: JSON
 
-  package init(name: String, initial: JSON) { (self.name, self.initial) = (name, initial) }
+  package init(name: String, initial: JSON) {
+    self.name = name
+    self.initial = initial
+  }
 }
 
 package struct StateDefinition: Equatable, Sendable {

@@ -43,6 +43,8 @@ package struct FeedDefinition: Sendable {
   package var fingerprint = Digest(of: "")
 
   package init(name: String, source: PluginUse, schedule: Schedule) {
-    (self.name, self.source, self.schedule) = (name, source, schedule)
+    self.name = name
+    self.source = source
+    self.schedule = schedule
   }
 }

@@ -26,7 +26,9 @@ package struct PluginUse: Sendable {
   package var cursorFingerprint = Digest(of: "")
 
   package init(name: String, plugin: PluginType, with: Setting) {
-    (self.name, self.plugin, self.with) = (name, plugin, with)
+    self.name = name
+    self.plugin = plugin
+    self.with = with
   }
 
   /// The options for one poll.

@@ -21,7 +21,10 @@ struct FeedReader {
   /// The feed that reads standard input.
   private var stdinFeed: String?
 
-  init(uses: PluginUses, checker: Checker) { (self.uses, self.checker) = (uses, checker) }
+  init(uses: PluginUses, checker: Checker) {
+    self.uses = uses
+    self.checker = checker
+  }
 
   mutating func read(_ member: YAMLNode.Member) -> Outcome {
     let own = Section(member.value, keys: FeedKey.all, at: member.position, checker)
@@ -73,8 +76,10 @@ struct FeedReader {
     let emit = emit(in: section)
     let filter = section.expression(FeedKey.filter, variables: hasEach ? ["each"] : [])
     let watch = section.expression(FeedKey.watch, variables: hasEach ? ["each"] : [])
-    let (jitter, remember) = (section.duration(FeedKey.jitter), section.duration(FeedKey.remember))
-    let (previous, raw) = (section.flag(FeedKey.previous), section.flag(FeedKey.raw))
+    let jitter = section.duration(FeedKey.jitter)
+    let remember = section.duration(FeedKey.remember)
+    let previous = section.flag(FeedKey.previous)
+    let raw = section.flag(FeedKey.raw)
     let firstRun = section.text(FeedKey.firstRun)
     let expect = section.section(FeedKey.expect)
     let expected = (expect?.period(FeedKey.success), expect?.period(FeedKey.record))
@@ -84,10 +89,15 @@ struct FeedReader {
     let (type, plugin) = (checked.entry.type, plugin(of: checked, for: values))
     let every = checked.entry.declared?.setsEvery == true ? type.every : plugin?.every ?? type.every
     var feed = FeedDefinition(name: name, source: checked.use, schedule: schedule ?? .every(every))
-    (feed.forEach, feed.filter, feed.emit) = (values, filter, emit ?? feed.emit)
+    feed.forEach = values
+    feed.filter = filter
+    feed.emit = emit ?? feed.emit
     feed.source.watch = watch ?? feed.source.watch
-    (feed.jitter, feed.remember) = (jitter ?? feed.jitter, remember ?? feed.remember)
-    (feed.addsPrevious, feed.addsRaw, feed.skipsFirstRun) = (previous == true, raw == true, firstRun == "skip")
+    feed.jitter = jitter ?? feed.jitter
+    feed.remember = remember ?? feed.remember
+    feed.addsPrevious = previous == true
+    feed.addsRaw = raw == true
+    feed.skipsFirstRun = firstRun == "skip"
     (feed.expectedSuccess, feed.expectedRecord) = expected
     let apart = [FeedKey.forEach, FeedKey.optional, UseKey.plugin, UseKey.with].map(\.name)
     feed.fingerprint = Digest(

@@ -50,7 +50,8 @@ struct Outline {
       return
     }
     let pattern = written.hasPrefix("~/") ? checker.path(written, in: node) : written
-    let (glob, folder) = (Glob(pattern), Path.folder(of: node.position.file.path))
+    let glob = Glob(pattern)
+    let folder = Path.folder(of: node.position.file.path)
     checker.watch(Path.join(folder, pattern))
     for path in glob.hasWildcard ? glob.paths(from: folder) : [Path.join(folder, pattern)] {
       guard filesRead.insert(Self.realPath(path)).inserted else { continue }

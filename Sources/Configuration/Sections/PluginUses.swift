@@ -19,7 +19,9 @@ struct PluginUses {
   private var shared: [String: Section] = [:]
 
   init(_ outline: Outline, catalog: PluginCatalog, _ checker: Checker) {
-    (self.catalog, self.checker, defaults) = (catalog, checker, outline.section(TopKey.defaults))
+    self.catalog = catalog
+    self.checker = checker
+    defaults = outline.section(TopKey.defaults)
     for member in outline.entries(TopKey.plugins) {
       guard let entry = catalog.entry(named: member.key, at: member.position) else { continue }
       let options = Section(member.value, keys: entry.keys, at: member.position, noun: "option", checker)
@@ -37,7 +39,8 @@ struct PluginUses {
     let faults = checker.faults
     let timeout = section.period(UseKey.timeout)
     let retry = section.section(UseKey.retry)
-    let (attempts, backoff) = (retry?.integer(UseKey.attempts), retry?.duration(UseKey.backoff))
+    let attempts = retry?.integer(UseKey.attempts)
+    let backoff = retry?.duration(UseKey.backoff)
     let placeholder = checker.fields(section.entries(UseKey.replaceError)) { checker.value($0, as: .json) }
     guard let entry = catalog.entry(of: section, for: owner) else { return nil }
     let options = options(of: entry, in: section)
@@ -61,7 +64,9 @@ struct PluginUses {
           (option.name, .value(declared.defaults[option.name].flatMap { checker.fallback($0, of: option) } ?? .null))
         }
       let given = entry.keys.compactMap { key in settings[key.name].map { (key: key.name, value: $0) } }
-      (use.plugin, use.with, use.declaredOptions) = (declared.base, declared.settings(), .mapping(given + defaults))
+      use.plugin = declared.base
+      use.with = declared.settings()
+      use.declaredOptions = .mapping(given + defaults)
       use.folder = declared.with.position.file.folder
       let ofDefaults = Digest(of: .object(JSONObject(defaults.map { ($0.key, $0.value.constant ?? .null) })))
       use.fingerprint = use.fingerprint.followed(by: ofDefaults).followed(by: declared.with.digest())

@@ -7,7 +7,8 @@ extension StateDefinition {
     location = .folder(Path.join(folder, ".scheduler"))
     guard let section else { return }
     let checker = section.checker
-    (keep, maxSize) = (section.duration(StateKey.keep) ?? keep, section.size(StateKey.maxSize) ?? maxSize)
+    keep = section.duration(StateKey.keep) ?? keep
+    maxSize = section.size(StateKey.maxSize) ?? maxSize
     if let node = section[StateKey.path], let path = checker.text(node) {
       if path.isEmpty { checker.report(node, isNot: "a folder, or none") }
       location = path.looseName == "none" ? .nowhere : .folder(checker.path(path, in: node))

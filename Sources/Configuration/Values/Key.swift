@@ -40,12 +40,17 @@ struct Key: Sendable {
   var shownDefault: JSON?
 
   init(_ name: String, _ form: Form, _ help: String, required: Bool = false, secret: Bool = false) {
-    (self.name, self.form, self.help, isRequired, isSecret) = (name, form, help, required, secret)
+    self.name = name
+    self.form = form
+    self.help = help
+    isRequired = required
+    isSecret = secret
   }
 
   init(_ option: OptionDeclaration) {
     self.init(option.name, .setting(option.shape), option.help, required: option.isRequired, secret: option.isSecret)
-    (shownDefault, takesNull) = (option.shownDefault, option.takesNull)
+    shownDefault = option.shownDefault
+    takesNull = option.takesNull
   }
 
   /// The keys of its value, if that is a section.

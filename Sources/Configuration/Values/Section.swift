@@ -17,7 +17,9 @@ struct Section {
   /// Null is a section without keys.
   /// - Parameter noun: what messages call its keys.
   init(_ node: YAMLNode, keys: [Key], at position: Position? = nil, noun: String = "key", _ checker: Checker) {
-    (self.checker, self.keys, self.position) = (checker, keys, position ?? node.position)
+    self.checker = checker
+    self.keys = keys
+    self.position = position ?? node.position
     if node.members == nil, !node.isNull {
       checker.report(node, isNot: "a mapping")
       hasUnknownKeys = true

@@ -16,7 +16,8 @@ struct VariableText {
   init(_ text: String) throws(Malformed) { try self.init(Bytes(text.utf8)[...], depth: 0) }
 
   private init(_ text: ArraySlice<UInt8>, depth: Int) throws(Malformed) {
-    var (rest, written) = (text, Bytes())
+    var rest = text
+    var written = Bytes()
     while let byte = rest.first {
       if rest.starts(with: "$${".utf8) {
         written += "${".utf8
@@ -26,7 +27,8 @@ struct VariableText {
         guard depth < 8, let end = Self.closingBrace(in: rest) else { throw Malformed(reference: "${") }
         if !written.isEmpty { parts.append(.written(written.text)) }
         parts.append(try Self.reference(rest[..<end].dropFirst(2), depth: depth + 1))
-        (rest, written) = (rest[(end + 1)...], [])
+        rest = rest[(end + 1)...]
+        written = []
       } else {
         written.append(byte)
         rest = rest.dropFirst()

@@ -110,12 +110,16 @@ extension Builtin {
     }
     try run.scan(bytes: text.utf8.count + wanted.count)
     return try text.withBytes { bytes in
-      var (found, start, counted, codePoints) = ([JSON](), 0, 0, 0)
+      var found = [JSON]()
+      var start = 0
+      var counted = 0
+      var codePoints = 0
       while !wanted.isEmpty, let place = bytes.firstIndex(ofRun: wanted, from: start) {
         try run.allocate(bytes: 64 + wanted.count)
         codePoints += bytes.codePoints(in: counted..<place)
         found.append(JSON(codePoints))
-        (counted, start) = (place, place + 1)
+        counted = place
+        start = place + 1
       }
       return .array(found)
     }

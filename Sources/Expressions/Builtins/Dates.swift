@@ -55,7 +55,8 @@ extension Builtin {
     try run.spend(16 + format.utf8.count)
     let seconds = isLocal ? mktime(&time) : timegm(&time)
     // The C library would take the time as local for `%s`.
-    var (pattern, isAfterPercent) = (Bytes(), false)
+    var pattern = Bytes()
+    var isAfterPercent = false
     for byte in format.utf8 {
       if isAfterPercent, byte == UInt8(ascii: "s") {
         pattern.replaceSubrange((pattern.count - 1)..., with: String(seconds).utf8)
@@ -121,8 +122,13 @@ extension tm {
       Int32(clamping: Int(saturating: (fields[place].double ?? base) - base))
     }
     self.init()
-    (tm_year, tm_mon, tm_mday) = (field(0, less: 1900), field(1), field(2))
-    (tm_hour, tm_min, tm_sec, tm_isdst) = (field(3), field(4), field(5), -1)
+    tm_year = field(0, less: 1900)
+    tm_mon = field(1)
+    tm_mday = field(2)
+    tm_hour = field(3)
+    tm_min = field(4)
+    tm_sec = field(5)
+    tm_isdst = -1
   }
 
   fileprivate func fields(fraction: Double = 0) -> [JSON] {

@@ -8,7 +8,8 @@ final class Generator: Node, @unchecked Sendable {
   private let body: Body
 
   init(_ arguments: [Node], isSingle: Bool? = false, usesInput: Bool? = true, at offset: Int, _ body: @escaping Body) {
-    (self.arguments, self.body) = (arguments, body)
+    self.arguments = arguments
+    self.body = body
     super.init(at: offset, children: arguments, isSingle: isSingle, usesInput: usesInput)
   }
 
@@ -139,7 +140,8 @@ extension Builtin {
   }
 
   private static func until(_ arguments: [Node], _ input: Traced, _ context: Context, _ emit: Node.Emit) throws {
-    let (isDone, next) = (arguments[0], arguments[1])
+    let isDone = arguments[0]
+    let next = arguments[1]
     guard isDone.isSingle, next.isSingle, input.path == nil else {
       return try isDone.values(input.value, context) { done in
         if done.isTruthy { return try emit(input) }

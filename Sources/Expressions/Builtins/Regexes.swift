@@ -16,7 +16,9 @@ private final class Matching: Node, @unchecked Sendable {
     _ pattern: Node, flags: Node?, others: [Node] = [], at offset: Int, isSingle: (Regex?) -> Bool,
     _ body: @escaping Body
   ) throws {
-    (self.pattern, self.flags, self.body) = (pattern, flags, body)
+    self.pattern = pattern
+    self.flags = flags
+    self.body = body
     if let pattern = pattern.constant, flags == nil || flags?.constant != nil {
       compiled = try Regex(Self.key(pattern, flags?.constant))
     } else {
@@ -170,7 +172,8 @@ extension Builtin {
         arguments[0], flags: arguments.dropFirst(2).first, others: [replacement], at: offset, isSingle: { _ in true }
       ) { regex, text, context, emit in
         let run = context.run
-        var (outputs, start) = ([JSON](), 0)
+        var outputs = [JSON]()
+        var start = 0
         try regex.matches(in: text, all: all || regex.isGlobal, run) { match in
           let gap = try run.string(text, start..<max(start, match.whole.lowerBound))
           var place = 0

@@ -68,7 +68,8 @@ extension Builtin {
 
   private static func groups(of keys: [JSON], _ run: Run) throws -> [ArraySlice<Int>] {
     let order = try order(of: keys, run)
-    var (groups, start) = ([ArraySlice<Int>](), 0)
+    var groups = [ArraySlice<Int>]()
+    var start = 0
     for end in order.indices where try end + 1 == order.count || !run.equal(keys[order[end]], keys[order[end + 1]]) {
       try run.allocate(elements: 2)
       groups.append(order[start...end])

@@ -97,7 +97,8 @@ extension Builtin {
     guard let text = input.string, let affix = affix.string else {
       throw Failure("\(atStart ? "startswith" : "endswith")() requires string inputs")
     }
-    let (count, spare) = (affix.utf8.count, text.utf8.count - affix.utf8.count)
+    let count = affix.utf8.count
+    let spare = text.utf8.count - affix.utf8.count
     guard spare >= 0 else { return nil }
     try run.scan(bytes: count)
     let isThere = text.withBytes { bytes in

@@ -19,7 +19,9 @@ final class Index: Node, @unchecked Sendable {
   private let isOnInput: Bool
 
   init(_ base: Node, _ key: Node, isOptional: Bool, at offset: Int) {
-    (self.base, self.key, self.isOptional) = (base, key, isOptional)
+    self.base = base
+    self.key = key
+    self.isOptional = isOptional
     name = key.constant?.string
     isOnInput = base is Identity
     super.init(at: offset, children: [base, key])
@@ -57,7 +59,8 @@ final class Iterate: Node, @unchecked Sendable {
   private let isOptional: Bool
 
   init(_ base: Node, isOptional: Bool, at offset: Int) {
-    (self.base, self.isOptional) = (base, isOptional)
+    self.base = base
+    self.isOptional = isOptional
     super.init(at: offset, children: [base], isSingle: false)
   }
 

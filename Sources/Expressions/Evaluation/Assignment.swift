@@ -7,7 +7,9 @@ final class Assignment: Node, @unchecked Sendable {
   private let source: Node
 
   init(_ target: Node, _ operation: Operator?, _ source: Node, at offset: Int) {
-    (self.target, self.operation, self.source) = (target, operation, source)
+    self.target = target
+    self.operation = operation
+    self.source = source
     super.init(at: offset, children: [target, source], isSingle: source.isSingle, usesInput: true)
   }
 
@@ -65,7 +67,8 @@ final class Modification: Node, @unchecked Sendable {
   private let change: Node
 
   init(_ target: Node, _ change: Node, at offset: Int) {
-    (self.target, self.change) = (target, change)
+    self.target = target
+    self.change = change
     super.init(at: offset, children: [target, change], isSingle: true, usesInput: true)
   }
 

@@ -109,7 +109,8 @@ class Application: Node, @unchecked Sendable {
   private let body: Body
 
   init(_ arguments: [Node], usesInput: Bool = true, at offset: Int, _ body: @escaping Body) {
-    (self.arguments, self.body) = (arguments, body)
+    self.arguments = arguments
+    self.body = body
     super.init(at: offset, children: arguments, usesInput: usesInput ? true : nil)
   }
 
@@ -161,7 +162,9 @@ final class Operation: Node, @unchecked Sendable {
   private let operation: Operator
 
   init(_ left: Node, _ operation: Operator, _ right: Node, at offset: Int) {
-    (self.left, self.operation, self.right) = (left, operation, right)
+    self.left = left
+    self.operation = operation
+    self.right = right
     super.init(at: offset, children: [left, right])
   }
 

@@ -6,7 +6,8 @@ final class Pipe: Node, @unchecked Sendable {
   private let right: Node
 
   init(_ left: Node, _ right: Node) {
-    (self.left, self.right) = (left, right)
+    self.left = left
+    self.right = right
     super.init(at: left.offset, children: [left, right], usesInput: left.usesInput)
   }
 
@@ -49,7 +50,9 @@ final class Conditional: Node, @unchecked Sendable {
   private let ifFalse: Node
 
   init(_ condition: Node, then ifTrue: Node, else ifFalse: Node, at offset: Int) {
-    (self.condition, self.ifTrue, self.ifFalse) = (condition, ifTrue, ifFalse)
+    self.condition = condition
+    self.ifTrue = ifTrue
+    self.ifFalse = ifFalse
     super.init(at: offset, children: [condition, ifTrue, ifFalse])
   }
 
@@ -79,7 +82,9 @@ final class Junction: Node, @unchecked Sendable {
   private let settling: Bool
 
   init(_ left: Node, _ right: Node, settledBy settling: Bool, at offset: Int) {
-    (self.left, self.right, self.settling) = (left, right, settling)
+    self.left = left
+    self.right = right
+    self.settling = settling
     super.init(at: offset, children: [left, right])
   }
 
@@ -103,7 +108,8 @@ final class Alternative: Node, @unchecked Sendable {
   private let right: Node
 
   init(_ left: Node, _ right: Node, at offset: Int) {
-    (self.left, self.right) = (left, right)
+    self.left = left
+    self.right = right
     super.init(at: offset, children: [left, right])
   }
 
@@ -138,7 +144,8 @@ final class Try: Node, @unchecked Sendable {
   private let handler: Node?
 
   init(_ body: Node, handler: Node?, at offset: Int) {
-    (self.body, self.handler) = (body, handler)
+    self.body = body
+    self.handler = handler
     super.init(at: offset, children: [body] + (handler.map { [$0] } ?? []), usesInput: body.usesInput)
   }
 
@@ -172,7 +179,8 @@ final class Label: Node, @unchecked Sendable {
   private let body: Node
 
   init(id: Int, body: Node, at offset: Int) {
-    (self.id, self.body) = (id, body)
+    self.id = id
+    self.body = body
     super.init(at: offset, children: [body])
   }
 

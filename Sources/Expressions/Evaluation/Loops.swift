@@ -8,7 +8,10 @@ final class Reduce: Node, @unchecked Sendable {
   private let next: Node
 
   init(_ source: Node, as pattern: Pattern, initial: Node, next: Node, at offset: Int) {
-    (self.source, self.pattern, self.initial, self.next) = (source, pattern, initial, next)
+    self.source = source
+    self.pattern = pattern
+    self.initial = initial
+    self.next = next
     super.init(
       at: offset, children: [source, initial, next] + pattern.keys, isSingle: initial.isSingle,
       usesInput: source.usesInput || initial.usesInput)
@@ -53,7 +56,11 @@ final class Foreach: Node, @unchecked Sendable {
   private let extract: Node
 
   init(_ source: Node, as pattern: Pattern, initial: Node, next: Node, extract: Node, at offset: Int) {
-    (self.source, self.pattern, self.initial, self.next, self.extract) = (source, pattern, initial, next, extract)
+    self.source = source
+    self.pattern = pattern
+    self.initial = initial
+    self.next = next
+    self.extract = extract
     super.init(
       at: offset, children: [source, initial, next, extract] + pattern.keys, isSingle: false,
       usesInput: source.usesInput || initial.usesInput)

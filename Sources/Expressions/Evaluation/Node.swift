@@ -153,13 +153,15 @@ struct Context {
 
   /// The parser lets no name be used outside its frame, so there always is one.
   func frame(_ id: Int) throws -> Frame {
-    var (next, hops) = (innermost, 0)
+    var next = innermost
+    var hops = 0
     while let frame = next {
       if frame.id == id {
         try run.spend(1 + hops >> 2)
         return frame
       }
-      (next, hops) = (frame.outer, hops + 1)
+      next = frame.outer
+      hops = hops + 1
     }
     throw Failure("a variable has no value here")
   }

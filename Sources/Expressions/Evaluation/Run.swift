@@ -146,7 +146,8 @@ final class Run {
   private func grantMore() throws {
     if inputWeight == nil {
       let steps = stepsLeft
-      (inputWeight, stepsLeft) = (0, 1 << 28)
+      inputWeight = 0
+      stepsLeft = 1 << 28
       let read = JSON.array([input, .object(scope.variables)])
       let weight = (try? weigh(read, levels: .max)) ?? 0
       inputWeight = weight

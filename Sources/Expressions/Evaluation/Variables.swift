@@ -37,7 +37,8 @@ struct Pattern {
   private let variables: [Int]
 
   init(_ shapes: [Shape], variables: [Int]) {
-    (self.shapes, self.variables) = (shapes, variables)
+    self.shapes = shapes
+    self.variables = variables
     keys = shapes.flatMap { $0.parts.map(\.index) }
     isSingle = shapes.count == 1 && keys.allSatisfy { $0.isSingle }
   }
@@ -82,7 +83,9 @@ final class Binding: Node, @unchecked Sendable {
   private let body: Node
 
   init(_ source: Node, as pattern: Pattern, body: Node, at offset: Int) {
-    (self.source, self.pattern, self.body) = (source, pattern, body)
+    self.source = source
+    self.pattern = pattern
+    self.body = body
     super.init(
       at: offset, children: [source, body] + pattern.keys,
       isSingle: source.isSingle && pattern.isSingle && body.isSingle, usesInput: source.usesInput || body.usesInput)
@@ -123,7 +126,10 @@ final class Function: @unchecked Sendable {
   /// Nil while the parser reads it.
   var body: Node?
 
-  init(parameters: [Parameter], firstID: Int) { (self.parameters, self.firstID) = (parameters, firstID) }
+  init(parameters: [Parameter], firstID: Int) {
+    self.parameters = parameters
+    self.firstID = firstID
+  }
 }
 
 /// A call of a function that the expression defines.
@@ -132,7 +138,8 @@ final class Call: Node, @unchecked Sendable {
   private let arguments: [Node]
 
   init(_ function: Function, _ arguments: [Node], at offset: Int) {
-    (self.function, self.arguments) = (function, arguments)
+    self.function = function
+    self.arguments = arguments
     let valuesAreSingle = zip(function.parameters, arguments).allSatisfy { !$0.isValue || $1.isSingle }
     super.init(
       at: offset, children: arguments, isSingle: valuesAreSingle && function.body?.isSingle == true, usesInput: true)
@@ -165,7 +172,8 @@ final class Call: Node, @unchecked Sendable {
   ) throws {
     try caller.run.step()
     guard place < arguments.count else { return try body(inner) }
-    let (parameter, argument) = (function.parameters[place], (arguments[place], caller))
+    let parameter = function.parameters[place]
+    let argument = (arguments[place], caller)
     guard parameter.isValue else {
       return try bind(
         from: place + 1, input, caller, into: inner.binding(parameter.id, to: .null, argument: argument), body)

@@ -51,7 +51,8 @@ struct Lexer {
   mutating func stringPart(openedAt opening: Int) throws(ExpressionError) -> (text: String, isLast: Bool) {
     var text: Bytes = []
     while place < source.bytes.count {
-      let (byte, isLiteral) = (peek(), source.isLiteral(at: place) && !source.isLiteral(at: opening))
+      let byte = peek()
+      let isLiteral = source.isLiteral(at: place) && !source.isLiteral(at: opening)
       place += 1
       if byte == UInt8(ascii: "\""), !isLiteral { return (text.text, true) }
       if byte != UInt8(ascii: "\\") || isLiteral {

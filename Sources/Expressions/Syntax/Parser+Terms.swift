@@ -36,7 +36,8 @@ extension Parser {
   }
 
   private mutating func primary() throws(ExpressionError) -> Node {
-    let (start, first) = (offset, token)
+    let start = offset
+    let first = token
     switch first {
     case .field: return Identity(at: start)
     case .mark("\""): return try string()
@@ -190,7 +191,8 @@ extension Parser {
   }
 
   mutating func string(_ format: TextFormat = .text) throws(ExpressionError) -> Node {
-    let (start, opening) = (offset, lexer.start)
+    let start = offset
+    let opening = lexer.start
     var texts: [String] = []
     var holes: [Node] = []
     while true {

@@ -55,7 +55,8 @@ struct Parser {
 
   /// An operation, or one of the forms that bring a name into all that follows: `def`, `label` and `as`.
   private mutating func clause() throws(ExpressionError) -> Node {
-    let (outer, start) = (names.visible.count, offset)
+    let outer = names.visible.count
+    let start = offset
     try descend()
     defer {
       names.leave(to: outer)
@@ -112,7 +113,8 @@ struct Parser {
   mutating func operation(from weakest: Infix.Precedence = .alternative) throws(ExpressionError) -> Node {
     var left = try term()
     while let infix = Infix(token), infix.precedence.rawValue >= weakest.rawValue {
-      let (start, precedence) = (offset, infix.precedence)
+      let start = offset
+      let precedence = infix.precedence
       try lexer.advance()
       try descend()
       let right = try operation(from: precedence.ofRightOperand)

@@ -115,7 +115,8 @@ extension String {
 extension UnsafeRawBufferPointer {
   /// How many code points start within the range.
   func codePoints(in range: Range<Int>) -> Int {
-    var (count, place) = (0, range.lowerBound)
+    var count = 0
+    var place = range.lowerBound
     while place < range.upperBound {
       if !self[place].isContinuation { count &+= 1 }
       place &+= 1
@@ -125,7 +126,8 @@ extension UnsafeRawBufferPointer {
 
   /// The place that lies so many code points after `start`, or the end.
   func place(_ codePoints: Int, after start: Int) -> Int {
-    var (place, left) = (start, codePoints)
+    var place = start
+    var left = codePoints
     while left > 0, place < count {
       repeat { place += 1 } while place < count && self[place].isContinuation
       left -= 1

@@ -43,7 +43,8 @@ enum Operator: String {
     if case .integer(let left) = left, case .integer(let right) = right, let exact = exactly(left, right) {
       return .integer(exact)
     }
-    let (first, second) = (left.double, right.double)
+    let first = left.double
+    let second = right.double
     switch self {
     case .add: return JSONNumber(first + second)
     case .subtract: return JSONNumber(first - second)
@@ -113,7 +114,8 @@ extension Run {
     case .null: return
     case .string(let more) where sum.string != nil:
       var text = sum.take().string ?? ""
-      let (count, before) = (text.utf8.count, text.withBytes { $0.baseAddress })
+      let count = text.utf8.count
+      let before = text.withBytes { $0.baseAddress }
       try allocate(bytes: more.utf8.count)
       text += more
       if text.withBytes({ $0.baseAddress }) != before { try allocate(bytes: count) }
@@ -152,7 +154,8 @@ extension Run {
     let wanted = Bytes(separator.utf8)
     try scan(bytes: wanted.count)
     return try text.withBytes { bytes in
-      var (parts, start) = ([JSON](), 0)
+      var parts = [JSON]()
+      var start = 0
       while start < bytes.count {
         let end =
           wanted.isEmpty ? bytes.place(1, after: start) : bytes.firstIndex(ofRun: wanted, from: start) ?? bytes.count

@@ -9,7 +9,8 @@ extension Run {
     case (.number(.integer(let left)), .number(.integer(let right))): return left < right ? -1 : left == right ? 0 : 1
     case (.number(let left), .number(let right)):
       try spend(left.cost + right.cost)
-      let (first, second) = (left.double, right.double)
+      let first = left.double
+      let second = right.double
       if first.isNaN || first < second { return -1 }
       if second.isNaN || first > second { return 1 }
       return abs(first) < 0x1p53 || left == right ? 0 : left < right ? -1 : 1
@@ -19,7 +20,8 @@ extension Run {
     case (.array(let left), .array(let right)): return try compare(left, right)
     case (.object(let left), .object(let right)):
       if let order = try compareAlike(left, right) { return order }
-      let (first, second) = (try sortedMembers(left), try sortedMembers(right))
+      let first = try sortedMembers(left)
+      let second = try sortedMembers(right)
       let order = try compare(first.map { .string($0.key) }, second.map { .string($0.key) })
       return order != 0 ? order : try compare(first.map(\.value), second.map(\.value))
     default: return left.rank - right.rank
@@ -81,7 +83,8 @@ extension Run {
 
   /// The place of `wanted` in a sorted array; else -1 less the place where it would go.
   func search(_ sorted: [JSON], for wanted: JSON) throws -> Int {
-    var (low, high) = (0, sorted.count)
+    var low = 0
+    var high = sorted.count
     while low < high {
       let middle = (low + high) / 2
       let order = try compare(wanted, sorted[middle])

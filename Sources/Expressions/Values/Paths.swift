@@ -65,7 +65,8 @@ extension Run {
   /// Lets `edit` change an array, or null as an empty one, and counts the copy if it had to make one.
   func editArray<Result>(_ value: inout JSON, _ edit: (inout [JSON]) throws -> Result) throws -> Result {
     var elements = value.take().array ?? []
-    let (count, before) = (elements.count, elements.withUnsafeBufferPointer { $0.baseAddress })
+    let count = elements.count
+    let before = elements.withUnsafeBufferPointer { $0.baseAddress }
     let result = try edit(&elements)
     if elements.withUnsafeBufferPointer({ $0.baseAddress }) != before { try allocate(elements: count) }
     value = .array(elements)
@@ -74,7 +75,8 @@ extension Run {
 
   func editObject<Result>(_ value: inout JSON, _ edit: (inout JSONObject) throws -> Result) throws -> Result {
     var object = value.take().object ?? [:]
-    let (count, before) = (object.count, object.storageAddress)
+    let count = object.count
+    let before = object.storageAddress
     let result = try edit(&object)
     if object.storageAddress != before { try allocate(members: count) }
     value = .object(object)
@@ -141,7 +143,8 @@ extension Run {
 
   private func delete(_ paths: ArraySlice<[JSON]>, level: Int, from value: inout JSON) throws {
     try step()
-    var (rest, keys) = (paths, [JSON]())
+    var rest = paths
+    var keys = [JSON]()
     while let first = rest.first {
       let key = first[level]
       let group = rest.prefix(try rest.dropFirst().prefix { try equal($0[level], key) }.count + 1)

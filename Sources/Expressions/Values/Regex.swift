@@ -27,7 +27,8 @@ final class Regex: @unchecked Sendable {
 
   init(_ key: Key) throws {
     Self.library
-    let (pattern, options) = (key.pattern.text, try Self.options(key.flags))
+    let pattern = key.pattern.text
+    let options = try Self.options(key.flags)
     guard pattern.utf8.count <= Self.maxLength else { throw Failure("Regex failure: the pattern is longer than 64 KB") }
     var message = Bytes(repeating: 0, count: Int(ONIG_MAX_ERROR_MESSAGE_LEN))
     guard let compiled = regex_compile(pattern, pattern.utf8.count, options, &message) else {
@@ -78,7 +79,8 @@ final class Regex: @unchecked Sendable {
     guard let region = onig_region_new() else { throw Limit.memory }
     defer { onig_region_free(region, 1) }
     func range(_ group: Int) -> Range<Int>? {
-      let (start, end) = (Int(region.pointee.beg[group]), Int(region.pointee.end[group]))
+      let start = Int(region.pointee.beg[group])
+      let end = Int(region.pointee.end[group])
       return start < 0 ? nil : min(start, end)..<end
     }
     var start = 0

@@ -52,7 +52,8 @@ public struct WebAddress: Equatable, Sendable, CustomStringConvertible {
       authority = authority[..<colon]
     }
     guard let host = Self.host(authority) else { return nil }
-    (self.host, self.port) = (host, port)
+    self.host = host
+    self.port = port
     path = parts.path.isEmpty ? "/" : Self.removingDots(Self.escape(parts.path, keeping: Self.isSendable))
     encodedQuery = parts.query.map { Self.escape($0, keeping: Self.isSendable) }
   }
@@ -96,7 +97,8 @@ public struct WebAddress: Equatable, Sendable, CustomStringConvertible {
       var target = Self.escape(parts.path, keeping: Self.isSendable)
       var query = parts.query.map { Self.escape($0, keeping: Self.isSendable) }
       if target.isEmpty {
-        (target, query) = (path, query ?? encodedQuery)
+        target = path
+        query = query ?? encodedQuery
       } else if parts.path.first != Self.slash, let last = path.utf8.lastIndex(of: Self.slash) {
         target = String(decoding: path.utf8[...last], as: UTF8.self) + target
       }
@@ -187,7 +189,8 @@ private struct Reference {
     if let mark = path.firstIndex(of: UInt8(ascii: "?")) { (path, query) = (path[..<mark], path[(mark + 1)...]) }
     if path.starts(with: "//".utf8) {
       let name = path.dropFirst(2).prefix { $0 != UInt8(ascii: "/") }
-      (authority, path) = (name, path[name.endIndex...])
+      authority = name
+      path = path[name.endIndex...]
     }
   }
 

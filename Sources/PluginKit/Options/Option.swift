@@ -2,12 +2,10 @@
 /// One that has no default and is not optional is required.
 @propertyWrapper
 public struct Option<Value: OptionValue>: Sendable {
-  private enum Content {
-    case declared(OptionDeclaration)
-    case decoded(Value, isSet: Bool)
-  }
-
-  private let content: Content
+  /// An option is either declared, or decoded with a value.
+  private var declaration: Declared?
+  @usableFromInline var value: Value?
+  private var isSet = false
 
   /// - Parameters:
   ///   - type: a narrower type than the property's: `.url`, `.path`, `.size`, `.range(1...100)` or `.choice(…)`.
@@ -31,42 +29,54 @@ public struct Option<Value: OptionValue>: Sendable {
 
   private init(_ help: String, type: OptionType?, endpoints: [String], default value: Value?) {
     var declaration = OptionDeclaration(name: "", help: help, shape: (type ?? Value.optionType).shape)
-    (declaration.isRequired, declaration.endpoints) = (value == nil, endpoints)
+    declaration.isRequired = value == nil
+    declaration.endpoints = endpoints
     declaration.takesNull = (type ?? Value.optionType).takesNull
     declaration.readsRecord = Value.optionType.readsRecord
     declaration.check = { input throws(OptionError) in _ = try Value.read(input) }
-    if let value { (declaration.defaultValue, declaration.shownDefault) = (Default(value: value), value.shown) }
-    content = .declared(declaration)
+    if let value {
+      declaration.defaultValue = Default(value: value)
+      declaration.shownDefault = value.shown
+    }
+    self.declaration = Declared(declaration)
   }
 
-  public var wrappedValue: Value {
-    guard case .decoded(let value, _) = content else {
+  @inlinable public var wrappedValue: Value {
+    guard let value else {
       preconditionFailure("an option has a value only in the options that a plugin is made with")
     }
     return value
   }
 
   /// Whether the user set the option: `$pageSize`.
-  public var projectedValue: Bool { if case .decoded(_, let isSet) = content { isSet } else { false } }
+  public var projectedValue: Bool { isSet }
 
   /// Wraps a default, since a cast would flatten an optional one.
   private struct Default: Sendable { let value: Value }
+}
+
+/// Keeps a declaration behind one reference, so that a decoded option is little more than its value.
+private final class Declared: Sendable {
+  let declaration: OptionDeclaration
+
+  init(_ declaration: OptionDeclaration) { self.declaration = declaration }
 }
 
 extension Option: Decodable, Declaring {
   public init(from decoder: any Decoder) throws {
     let (declaration, input) = try OptionsDecoder.option(in: decoder)
     if let input, let value = try Value.read(input) {
-      content = .decoded(value, isSet: true)
+      self.value = .some(value)
+      isSet = true
     } else if let fallback = declaration.defaultValue as? Default {
-      content = .decoded(fallback.value, isSet: false)
+      value = .some(fallback.value)
     } else {
       throw OptionError(input == nil ? "it is required" : "it is required, but came out null")
     }
   }
 
   package func declarations(named name: String) -> [OptionDeclaration] {
-    guard case .declared(var declaration) = content else { return [] }
+    guard var declaration = declaration?.declaration else { return [] }
     declaration.name = name
     return [declaration]
   }

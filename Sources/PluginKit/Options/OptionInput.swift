@@ -11,7 +11,10 @@ public struct OptionInput: Sendable {
   package var folder: String
 
   package init(_ setting: Setting, record: JSON = .null, scope: Scope, folder: String = ".") {
-    (self.setting, self.record, self.scope, self.folder) = (setting, record, scope, folder)
+    self.setting = setting
+    self.record = record
+    self.scope = scope
+    self.folder = folder
   }
 
   /// The value, with its templates filled in.

@@ -37,7 +37,10 @@ public struct OptionType: Sendable {
   /// Whether it is an option of a sink whose templates read each record.
   package var readsRecord = false
 
-  package init(_ shape: Shape, takesNull: Bool = false) { (self.shape, self.takesNull) = (shape, takesNull) }
+  package init(_ shape: Shape, takesNull: Bool = false) {
+    self.shape = shape
+    self.takesNull = takesNull
+  }
 }
 
 /// One option of a plugin.
@@ -61,7 +64,9 @@ package struct OptionDeclaration: Sendable {
   package var defaultValue: (any Sendable)?
 
   package init(name: String, help: String, shape: OptionType.Shape) {
-    (self.name, self.help, self.shape) = (name, help, shape)
+    self.name = name
+    self.help = help
+    self.shape = shape
   }
 }
 
@@ -71,7 +76,10 @@ public struct OptionError: Error, Equatable, CustomStringConvertible {
   public var option: String?
   public var message: String
 
-  public init(_ message: String, option: String? = nil) { (self.message, self.option) = (message, option) }
+  public init(_ message: String, option: String? = nil) {
+    self.message = message
+    self.option = option
+  }
 
   public var description: String { option.map { "\($0): \(message)" } ?? message }
 }

@@ -22,7 +22,10 @@ package struct Log: Sendable {
     level: Level = .info, format: Format = .text, secrets: Secrets = Secrets(),
     write: @escaping @Sendable (_ line: String) -> Void = Log.writeToStandardError
   ) {
-    (lowest, self.format, self.secrets, self.write) = (level, format, secrets, write)
+    lowest = level
+    self.format = format
+    self.secrets = secrets
+    self.write = write
   }
 
   /// `subject` is the feed, stream or sink that the message is about.

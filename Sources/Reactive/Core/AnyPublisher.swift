@@ -3,7 +3,7 @@ public struct AnyPublisher<Output, Failure: Error>: Publisher {
   private let attach: (any Subscriber<Output, Failure>) -> Void
 
   public init(_ publisher: some Publisher<Output, Failure>) {
-    attach = (publisher as? Self)?.attach ?? { $0.subscribe(to: publisher) }
+    attach = (type(of: publisher) == Self.self ? publisher as? Self : nil)?.attach ?? { $0.subscribe(to: publisher) }
   }
 
   /// A publisher that runs `connect` for each subscriber.

@@ -1,15 +1,25 @@
 /// The upstream end of every operator: a subscriber that knows how much it has asked for and not yet received.
 final class Inlet<Input, Failure: Error>: Subscriber, Cancellable {
+  /// One object for both closures, so that letting go of them needs no look-up of their generic types.
+  private final class Handlers {
+    let onValue: (Input) -> Void
+    let onCompletion: (Completion<Failure>) -> Void
+
+    init(onValue: @escaping (Input) -> Void, onCompletion: @escaping (Completion<Failure>) -> Void) {
+      self.onValue = onValue
+      self.onCompletion = onCompletion
+    }
+  }
+
   private var subscription: (any Subscription)?
-  private var onValue: ((Input) -> Void)?
-  private var onCompletion: ((Completion<Failure>) -> Void)?
+  /// Nil once the upstream has completed or been cancelled.
+  private var handlers: Handlers?
   private(set) var outstanding = Demand.none
 
-  var isOpen: Bool { onValue != nil }
+  var isOpen: Bool { handlers != nil }
 
   init(value: @escaping (Input) -> Void, completion: @escaping (Completion<Failure>) -> Void) {
-    onValue = value
-    onCompletion = completion
+    handlers = Handlers(onValue: value, onCompletion: completion)
   }
 
   /// Asks for as many more as bring the outstanding demand up to `wanted`.
@@ -21,8 +31,9 @@ final class Inlet<Input, Failure: Error>: Subscriber, Cancellable {
   }
 
   func cancel() {
-    let (subscription, released) = (subscription.take(), (onValue.take(), onCompletion.take()))
-    subscription?.cancel()
+    let released: AnyObject? = handlers
+    handlers = nil
+    subscription.take()?.cancel()
     withExtendedLifetime(released) {}
   }
 
@@ -34,13 +45,15 @@ final class Inlet<Input, Failure: Error>: Subscriber, Cancellable {
 
   func receive(_ input: Input) -> Demand {
     outstanding -= .max(1)
-    onValue?(input)
+    handlers?.onValue(input)
     return .none
   }
 
   func receive(completion: Completion<Failure>) {
-    let (handler, released) = (onCompletion.take(), (onValue.take(), subscription.take()))
-    handler?(completion)
+    let last = handlers
+    let released = subscription.take()
+    handlers = nil
+    last?.onCompletion(completion)
     withExtendedLifetime(released) {}
   }
 }

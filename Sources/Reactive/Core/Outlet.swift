@@ -8,6 +8,8 @@ final class Outlet<Output, Failure: Error>: Subscription {
   private var subscriber: (any Subscriber<Output, Failure>)?
   private var demand = Demand.none
   private var waiting = Deque<Output>()
+  /// Mostly nothing waits. This class is not specialized, so asking `waiting` that would look up its type each time.
+  private var waitingCount = 0
   private var completion: Completion<Failure>?
   private var pump: (() -> Void)?
   private var cleanups: [() -> Void] = []
@@ -19,10 +21,10 @@ final class Outlet<Output, Failure: Error>: Subscription {
   private(set) var isOpen = true
 
   /// The demand that no value, delivered or waiting, has met yet.
-  var room: Demand { isOpen ? demand - .max(waiting.count) : .none }
+  var room: Demand { isOpen ? demand - .max(waitingCount) : .none }
 
   /// How many values wait for which there is no demand.
-  var backlog: Int { (Demand.max(waiting.count) - demand).max ?? 0 }
+  var backlog: Int { (Demand.max(waitingCount) - demand).max ?? 0 }
 
   /// Hands a new outlet to the subscriber and then, unless it cancelled at once, to `connect`.
   static func open(to subscriber: any Subscriber<Output, Failure>, _ connect: (Outlet) -> Void) {
@@ -46,19 +48,19 @@ final class Outlet<Output, Failure: Error>: Subscription {
 
   func send(_ value: Output) {
     guard isOpen else { return }
-    if !isDelivering, demand > .none, waiting.isEmpty { deliver(value) } else { waiting.append(value) }
+    if !isDelivering, demand > .none, waitingCount == 0 { deliver(value) } else { hold(value) }
     settle()
   }
 
   /// Sends values that nothing the subscriber does in between can overtake.
   func sendAll(_ values: [Output]) {
     guard isOpen else { return }
-    for value in values { waiting.append(value) }
+    for value in values { hold(value) }
     settle()
   }
 
   /// Drops the value that has waited longest. False if none waits.
-  func dropOldest() -> Bool { waiting.popFirst() != nil }
+  func dropOldest() -> Bool { takeWaiting() != nil }
 
   /// Ends the output. `finished` comes after the values that wait; a failure overtakes those without demand.
   func complete(_ completion: Completion<Failure>) {
@@ -74,19 +76,24 @@ final class Outlet<Output, Failure: Error>: Subscription {
   }
 
   func cancel() {
-    // Held until the end, since releasing it may call back in.
-    let released = (subscriber.take(), waiting)
-    waiting = Deque()
+    // These are held until the end, since releasing them may call back in.
+    let released: AnyObject? = subscriber
+    subscriber = nil
+    var dropped: Any?
+    if waitingCount > 0 {
+      dropped = exchange(&waiting, with: Deque())
+      waitingCount = 0
+    }
     close()
-    withExtendedLifetime(released) {}
+    withExtendedLifetime(released) { withExtendedLifetime(dropped) {} }
   }
 
   /// Delivers what can be delivered, then lets the pump run.
   func settle() {
     guard !isDelivering else { return }
-    while demand > .none, let value = waiting.popFirst() { deliver(value) }
+    while waitingCount > 0, demand > .none, let value = takeWaiting() { deliver(value) }
     if let completion {
-      if case .finished = completion, !waiting.isEmpty { return }
+      if case .finished = completion, waitingCount > 0 { return }
       let last = subscriber
       cancel()
       last?.receive(completion: completion)
@@ -100,6 +107,16 @@ final class Outlet<Output, Failure: Error>: Subscription {
       pump()
     }
     isPumping = false
+  }
+
+  private func hold(_ value: Output) {
+    waiting.append(value)
+    waitingCount += 1
+  }
+
+  private func takeWaiting() -> Output? {
+    waitingCount = max(waitingCount - 1, 0)
+    return waiting.popFirst()
   }
 
   private func deliver(_ value: Output) {

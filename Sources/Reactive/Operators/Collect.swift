@@ -31,7 +31,8 @@ extension Publisher {
 extension Scheduler {
   /// Cuts the time from now on into periods, and returns what gives the end of the one that a steady instant is in.
   func periods(of interval: Duration) -> (Instant) -> Instant {
-    let (origin, length) = (steadyNow, max(interval.inMicroseconds, 1))
+    let origin = steadyNow
+    let length = max(interval.inMicroseconds, 1)
     return { $0 + .microseconds(length - ($0 - origin).inMicroseconds % length) }
   }
 }

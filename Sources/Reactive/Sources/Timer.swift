@@ -8,7 +8,8 @@ extension Publishers {
     private let scheduler: any Scheduler
 
     public init(every interval: Duration, scheduler: any Scheduler) {
-      (self.interval, self.scheduler) = (interval, scheduler)
+      self.interval = interval
+      self.scheduler = scheduler
     }
 
     public func receive(subscriber: some Subscriber<Instant, Never>) {

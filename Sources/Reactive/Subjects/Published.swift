@@ -5,7 +5,10 @@ public struct Published<Value> {
     var value: Value
     let subject: CurrentValueSubject<Value, Never>
 
-    init(_ value: Value) { (self.value, subject) = (value, CurrentValueSubject(value)) }
+    init(_ value: Value) {
+      self.value = value
+      subject = CurrentValueSubject(value)
+    }
   }
 
   private let storage: Storage

@@ -21,7 +21,8 @@ public struct Instant: Comparable, Hashable, Sendable, CustomStringConvertible {
 
   /// `2026-03-01T08:12:00.120Z`.
   public var iso8601Milliseconds: String {
-    let (seconds, milliseconds) = (writable.unixSeconds, writable.unixMilliseconds)
+    let seconds = writable.unixSeconds
+    let milliseconds = writable.unixMilliseconds
     return CivilTime(unixSeconds: seconds).iso8601(milliseconds: milliseconds - seconds * 1000)
   }
 

@@ -1,4 +1,4 @@
-"""One, two and three nodes on PostgreSQL, polling 100,000 feeds of a slow service that are always due."""
+"""One, two and three nodes on PostgreSQL, polling many feeds of a slow service that are always due."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from measuring import measure
 from stage import Stage, ask, cpu_seconds, free_port, until
 
 FEEDS = 100_000
+DISTINCT_FEEDS = 10_000
 NODES = 3
 ITEMS = 3
 CONNECTIONS = 256
@@ -138,39 +139,61 @@ def wait_until_even(place: Path, count: int) -> None:
     until(look)
 
 
-def cluster(stage: Stage) -> None:
-    service = Service()
+def prepare(stage: Stage, service: Service, url: str, feeds: int, streams: str = "") -> tuple[list[Path], float]:
+    """Writes each node's configuration and polls every feed once. Returns the nodes' folders, and the seconds taken."""
     threading.Thread(target=asyncio.run, args=[service.serve()], daemon=True).start()
-    with database() as url, ExitStack() as running:
-        places = [stage.place(f"node{number}") for number in range(NODES)]
-        for place in places:
-            (place / "values").write_text("\n".join(map(str, range(FEEDS))))
-            options = f'url: "http://127.0.0.1:{service.port}/{{{{ $each }}}}"'
-            (place / "plugins.yaml").write_text(
-                f'state: {{url: "{url}"}}\n'
-                f"budgets: {{http: {{connections: {CONNECTIONS}}}}}\n"
-                f"feeds: {{a: {{plugin: http, every: 1s, forEach: {{file: values}}, with: {{{options}}}}}}}\n"
-                "sinks: {bus: {type: socket, path: bus.sock}}\n"
-            )
-        first = measure([stage.program, "run", "--once"], places[0])
-        if int(sql(url, "select head from scheduler_journal")) != FEEDS * ITEMS:
-            raise SystemExit("the first polls gave other records than expected")
-        sql(url, "vacuum analyze")
-        size = int(sql(url, "select pg_total_relation_size('scheduler_state')"))
-        print(f"\n### Cluster: {FEEDS:,} feeds, PostgreSQL with fsync {sql(url, 'show fsync').strip()}\n")
-        print(
-            f"The first polls took one node {first.wall:.0f} s, and left {size / FEEDS:,.0f} bytes of state a feed.\n"
+    places = [stage.place(f"node{number}-{service.port}") for number in range(NODES)]
+    for place in places:
+        (place / "values").write_text("\n".join(map(str, range(feeds))))
+        options = f'url: "http://127.0.0.1:{service.port}/{{{{ $each }}}}"'
+        (place / "plugins.yaml").write_text(
+            f'state: {{url: "{url}"}}\n'
+            f"budgets: {{http: {{connections: {CONNECTIONS}}}}}\n"
+            f"feeds: {{a: {{plugin: http, every: 1s, forEach: {{file: values}}, with: {{{options}}}}}}}\n"
+            f"streams: {{{streams}}}\n"
+            f"sinks: {{bus: {{type: socket, path: bus.sock, from: {'s' if streams else 'a'}}}}}\n"
         )
-        print(
-            "| nodes | reply ms | a poll finds | polls a second | node CPU µs a poll | database CPU µs a poll "
-            "| WAL bytes a poll | bytes written a poll |\n|--:|--:|---|--:|--:|--:|--:|--:|"
-        )
+    first = measure([stage.program, "run", "--once"], places[0])
+    if int(sql(url, "select head from scheduler_journal")) != feeds * ITEMS:
+        raise SystemExit("the first polls gave other records than expected")
+    sql(url, "vacuum analyze")
+    return places, first.wall
+
+
+def print_windows(stage: Stage, service: Service, url: str, places: list[Path], news: tuple[bool, ...]) -> None:
+    """Adds the nodes one at a time. In the end, the service answers at once."""
+    print(
+        "| nodes | reply ms | a poll finds | polls a second | node CPU µs a poll | database CPU µs a poll "
+        "| WAL bytes a poll | bytes written a poll |\n|--:|--:|---|--:|--:|--:|--:|--:|"
+    )
+    with ExitStack() as running:
         nodes: list[int] = []
         for place in places:
             service.delay, service.has_news = DELAY, False
             nodes.append(running.enter_context(stage.running(place)).pid)
             wait_until_even(place, len(nodes))
-            for has_news in (False, True):
+            for has_news in news:
                 print_window(service, url, nodes, DELAY, has_news)
-        for has_news in (False, True):
+        for has_news in news:
             print_window(service, url, nodes, 0, has_news)
+
+
+def cluster(stage: Stage) -> None:
+    service = Service()
+    with database() as url:
+        places, seconds = prepare(stage, service, url, FEEDS)
+        size = int(sql(url, "select pg_total_relation_size('scheduler_state')"))
+        print(f"\n### Cluster: {FEEDS:,} feeds, PostgreSQL with fsync {sql(url, 'show fsync').strip()}\n")
+        print(f"The first polls took one node {seconds:.0f} s, and left {size / FEEDS:,.0f} bytes of state a feed.\n")
+        print_windows(stage, service, url, places, (False, True))
+
+
+def cluster_distinct(stage: Stage) -> None:
+    """One `distinct` reads all feeds. Only its records are journaled, so each window checks that it keeps up."""
+    service = Service()
+    with database() as url:
+        places, _ = prepare(stage, service, url, DISTINCT_FEEDS, "s: {from: a, steps: [{distinct: {by: .title}}]}")
+        print(
+            f"\n### A distinct over {DISTINCT_FEEDS:,} feeds, PostgreSQL with fsync {sql(url, 'show fsync').strip()}\n"
+        )
+        print_windows(stage, service, url, places, (True,))

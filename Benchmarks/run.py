@@ -26,6 +26,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "start": waiting.start,
     "scale": polling.scale,
     "cluster": cluster.cluster,
+    "cluster-distinct": cluster.cluster_distinct,
 }
 
 

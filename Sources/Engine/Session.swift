@@ -56,12 +56,17 @@ final class Session {
     polls = PollRunner(events: events, gate: gate, backpressure: backpressure, runtime: runtime)
     events.delegate = self
     events.committer.waitsForDiskSpace = !isOnce
+    guard runtime.store is any SharedStore else { return }
+    router.forwarder = RecordForwarder(
+      events: events, backpressure: backpressure, graph: graph, errors: errors, runtime: runtime)
   }
 
   var graph: StreamGraph { router.graph }
 
-  /// Whether any poll or call is under way or queued.
-  var isWorking: Bool { feeds.pollsUnderWay > 0 || graph.isCalling || feeds.hasQueue }
+  /// Whether any poll, call or forwarded record is under way or queued.
+  var isWorking: Bool {
+    feeds.pollsUnderWay > 0 || graph.isCalling || feeds.hasQueue || router.forwarder?.isBusy == true
+  }
 
   func configure(_ configuration: Configuration, share: Share) {
     events.run {
@@ -72,6 +77,7 @@ final class Session {
       router.namesReadHere = Set(configuration.sinks.flatMap(\.from))
       router.namesReadByStreams = Set(configuration.streams.flatMap(\.sources))
       graph.configure(configuration.streams, inputs: Set(configuration.inputs.map(\.name)), isMine: share.owns(name:))
+      router.forwarder?.configure(share: share)
       inputs.configure(configuration, share: share)
       feeds.configure(configuration, share: share)
       // A single round may end before the timer first wakes, but must still fire the deadlines that are overdue.

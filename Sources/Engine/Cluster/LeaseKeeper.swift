@@ -45,7 +45,8 @@ final class LeaseKeeper {
     let configuration = supervisor.configuration
     var nodes = machine.nodes
     if !nodes.contains(where: \.isSelf) {
-      nodes.append(ClusterNode(label: label, fingerprint: configuration.fingerprint.hex, buckets: [], isSelf: true))
+      let fingerprint = Share.fingerprint(of: configuration)
+      nodes.append(ClusterNode(label: label, fingerprint: fingerprint, buckets: [], isSelf: true))
     }
     return Share.status(of: nodes, configuration)
   }
@@ -54,7 +55,8 @@ final class LeaseKeeper {
 
   /// If the configuration divides the work differently from the last one, the node leaves and joins again.
   func configure(_ configuration: Configuration) {
-    handle(.configured(fingerprint: configuration.fingerprint.hex, names: Set(configuration.sinks.flatMap(\.from))))
+    let names = Set(configuration.sinks.flatMap(\.from))
+    handle(.configured(fingerprint: Share.fingerprint(of: configuration), names: names))
   }
 
   func sessionWasDropped() { handle(.sessionDropped) }

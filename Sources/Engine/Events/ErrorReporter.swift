@@ -15,13 +15,14 @@ final class ErrorReporter {
   /// Set for the rest of an event in which a dependent call has failed, so that its placeholder is not counted as a
   /// success.
   var isCallFailing = false
+  /// Set while a record of `errors` goes through the streams. What fails then is only logged, or it could loop.
+  var isPublishingError = false
 
   private let events: EventRunner
   private let router: RecordRouter
   private let log: Log
   private let isOnce: Bool
   private var queued = Deque<(record: Record, stream: String)>()
-  private var isPublishingError = false
   /// The failures in a row of each stream and sink.
   private var failuresInARow: [String: Int] = [:]
   /// For each subject, the uptime at which its current minute began, and the lines logged since.

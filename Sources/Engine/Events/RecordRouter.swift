@@ -12,6 +12,8 @@ final class RecordRouter {
   var namesReadElsewhere: Set<String> = []
   /// The names that the configuration's streams read, whichever node runs those streams.
   var namesReadByStreams: Set<String> = []
+  /// Takes records to streams that may run on another node. Nil on a single machine.
+  var forwarder: RecordForwarder?
 
   private let bufferedStore: BufferedStore
   private let secrets: Secrets
@@ -25,7 +27,18 @@ final class RecordRouter {
   /// Takes a record of a feed, an input, `errors` or `health`. Its secrets must have been masked.
   func publish(_ record: Record, from name: String) {
     if isJournaled(name) { bufferedStore.append(stream: name, body: record.journalBody) }
-    graph.send(record, from: name)
+    if forwarder?.forward(record, from: name) != true { graph.send(record, from: name) }
+  }
+
+  /// Whether so many of a feed's records are waiting for its streams that it should fetch no more for now.
+  func isBehind(feed: String, each: JSON?) -> Bool {
+    forwarder?.holdsBack(feed: feed) == true || graph.isBehind(feed: feed, each: each)
+  }
+
+  /// Runs `action` at once, or else when the feed's streams have caught up.
+  func whenReady(forFeed feed: String, each: JSON?, _ action: @escaping () -> Void) {
+    if let forwarder, forwarder.holdsBack(feed: feed) { return forwarder.whenReleased(feed: feed, action) }
+    graph.whenReady(forFeed: feed, each: each, action)
   }
 
   /// `publish` for a name that is journaled and that no stream reads, where a worker has already written the record.

@@ -95,7 +95,7 @@ final class FeedPoll {
   }
 
   private func whenThereIsRoom(_ action: @escaping () -> Void) {
-    router.graph.whenReady(forFeed: feed.name, each: instance.each?.value) { [backpressure = polls.backpressure] in
+    router.whenReady(forFeed: feed.name, each: instance.each?.value) { [backpressure = polls.backpressure] in
       backpressure.whenThereIsRoom(action)
     }
   }

@@ -72,7 +72,7 @@ extension Feeds {
     var added: [FeedInstance] = []
     for (offset, each) in feed.values.enumerated() {
       let key = each.digest
-      guard share.owns(feed: feed.name, each: key) else { continue }
+      guard share.polls(feed: feed.name, each: key) else { continue }
       let known = old.removeValue(forKey: key)
       let instance = known ?? FeedInstance(feed: feed, each: each, key: key, memory: FeedMemory(since: events.now))
       instance.each = each

@@ -173,8 +173,8 @@ final class Feeds {
   /// If the feed's streams have a long backlog, the instance goes back into the queue once they have caught up.
   private func startUnlessStreamsAreBehind(_ instance: FeedInstance) {
     let feed = instance.feed
-    guard router.graph.isBehind(feed: feed.name, each: instance.each?.value) else { return start(instance) }
-    router.graph.whenReady(forFeed: feed.name, each: instance.each?.value) { [weak self] in
+    guard router.isBehind(feed: feed.name, each: instance.each?.value) else { return start(instance) }
+    router.whenReady(forFeed: feed.name, each: instance.each?.value) { [weak self] in
       guard case .due = instance.activity else { return }
       feed.due.append(instance)
       self?.addToQueue(feed)

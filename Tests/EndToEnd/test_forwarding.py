@@ -53,7 +53,7 @@ def assert_totalled(records: list[Record], numbers: range) -> None:
 def test_records_arrive_once_and_in_order_through_joins_stops_and_kills(cluster: Cluster, server: Server) -> None:
     cluster.configure(FEED, TOTAL, sinks=SINK)
     nodes = start_counting(cluster, 3)
-    assert all(node["feeds"] > 0 for node in nodes[0].ask("status")["nodes"].values())
+    until(lambda: all(node["feeds"] for node in nodes[0].ask("status")["nodes"].values()), "feeds on every node")
     # Each node goes in turn, so the stream's node is among them.
     for index, how in [(0, signal.SIGKILL), (1, signal.SIGTERM), (2, signal.SIGKILL), (0, signal.SIGTERM)]:
         wait_for_polls(cluster, VALUES, time.monotonic())
@@ -87,7 +87,7 @@ def test_a_stream_with_state_gets_the_errors_of_every_node(cluster: Cluster) -> 
     cluster.service.answer = lambda _: Reply({"message": "gone"}, 404)
     cluster.configure(FEED, f"streams: {{total: {{from: errors, steps: {COUNT}}}}}", sinks=SINK)
     nodes = cluster.start_all(2)
-    assert all(node["feeds"] > 0 for node in nodes[0].ask("status")["nodes"].values())
+    until(lambda: all(node["feeds"] for node in nodes[0].ask("status")["nodes"].values()), "feeds on every node")
     known = len(nodes[0].lines())
     assert nodes[0].ask("fetch", feed="b")["op"] == "ok"
     until(lambda: len(set(column(nodes[0].lines()[known:], "each"))) == VALUES, "an error of each value")

@@ -107,6 +107,18 @@ import Testing
     try bench.expect(".id[10000:] | tonumber", (1...300).map { JSON($0) })
   }
 
+  @Test(arguments: [0, 3]) func aLargeBatchLeavesOtherGroupsAndTheNextBatchWhole(_ others: Int) throws {
+    let bench = try Bench("s: {from: a, groupBy: .data.n < 0, steps: [collect: {count: 1100, within: 1s}]}")
+    bench.send((0..<others).map { JSON(-1 - $0) })
+    bench.send((0..<600).map { JSON($0) })
+    try bench.commit()
+    bench.send((600..<1102).map { JSON($0) })
+    try bench.expect("[.data.items[].data.n] == [range(1100)]", [true])
+    try bench.restart()
+    bench.advance(1)
+    try bench.expect("[.data.items[].data.n]", (others > 0 ? [[-1, -2, -3]] : []) + [[1100, 1101]])
+  }
+
   @Test func aCronBatchWaitsForItsTurnEvenWhenFlushed() throws {
     let bench = try Bench(steps: "delay: 2h, collect: {cron: '0 * * * *', timeZone: UTC}")
     bench.send(1, 2)

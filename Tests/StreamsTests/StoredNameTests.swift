@@ -1,4 +1,5 @@
 import Configuration
+import Hashing
 import Platform
 import Store
 import Streams
@@ -38,6 +39,28 @@ import Testing
         "flatMap: 00000000000000000000000000000000",
         "switchToLatest: 8f0483b4c225f8de870982c8722e196a",
       ])
+  }
+
+  @Test func aBatchThatIsStoredUnderItsGroupsHashGoesOn() throws {
+    let bench = try Bench("t: {from: a, groupBy: .feed, steps: [collect: {count: 2}]}")
+    let group = Digest(of: "a").bytes
+    let wait = Bytes(sortable: bench.now.unixMicroseconds) + Bytes(sortable: 1)
+    let record = Record(Item(kind: "item", id: "old"), feed: "a", plugin: nil, fetchedAt: "")
+    let rows: [(part: Int64, key: Bytes, value: Bytes)] = [
+      (-8_062_953_084_183_669_364, group, [0] + wait),
+      (-8_062_953_084_183_669_362, group, [0, 2]),
+      (-8_062_953_084_183_669_361, group + Bytes(sortable: 0), record.stored),
+      (-8_062_953_084_183_669_360, wait, group),
+    ]
+    for (part, key, value) in rows {
+      let owner = Owner(subject: UInt64(bitPattern: -7_993_758_519_051_521_715), part: UInt64(bitPattern: part))
+      bench.bufferedStore.put(owner, key, Row(value))
+    }
+    for value in 1...3 {
+      try bench.restart()
+      bench.send(JSON(value))
+    }
+    try bench.expect("[.data.items[].id]", [["old", "1"], ["2", "3"]])
   }
 
   @Test func theRowsOfTheFirstReleaseAreReadAsTheyAre() throws {

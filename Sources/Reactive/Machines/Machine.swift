@@ -6,6 +6,9 @@ package protocol Machine<Input, Output> {
   associatedtype Held
   associatedtype Output
 
+  /// Whether its cells and queues are empty whenever it has no wait. A store can then lay them out more cheaply.
+  static var holdsValuesOnlyWhileWaiting: Bool { get }
+
   /// Takes a value from the upstream numbered `port`, and returns the values to emit.
   func receive(_ input: Input, port: Int, at now: Instant, _ memory: some Memory<Held>) -> [Output]
 
@@ -17,6 +20,7 @@ package protocol Machine<Input, Output> {
 }
 
 extension Machine {
+  package static var holdsValuesOnlyWhileWaiting: Bool { false }
   package func deadline(since start: Instant) -> Instant? { nil }
   package func wake(at now: Instant, _ memory: some Memory<Held>) -> [Output] { [] }
 }
@@ -35,6 +39,8 @@ package protocol Memory<Held>: AnyObject {
   func first(inQueue port: Int) -> Held?
   func append(_ value: Held, toQueue port: Int)
   func removeFirst(fromQueue port: Int)
+  /// Empties a queue, and returns its values in order.
+  func popAll(fromQueue port: Int) -> [Held]
 }
 
 extension Memory {

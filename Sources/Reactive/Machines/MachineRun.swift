@@ -71,6 +71,7 @@ final class VolatileMemory<Held>: Memory {
   func first(inQueue port: Int) -> Held? { queues[port].first }
   func append(_ value: Held, toQueue port: Int) { queues[port].append(value) }
   func removeFirst(fromQueue port: Int) { queues[port].popFirst() }
+  func popAll(fromQueue port: Int) -> [Held] { (0..<queues[port].count).compactMap { _ in queues[port].popFirst() } }
 }
 
 extension Scheduler {

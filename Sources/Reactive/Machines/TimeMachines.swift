@@ -2,6 +2,8 @@
 package struct Debounce<Value>: Machine {
   package typealias Held = Value
 
+  package static var holdsValuesOnlyWhileWaiting: Bool { true }
+
   private let quiet: Duration
 
   package init(for quiet: Duration) { self.quiet = quiet }
@@ -23,6 +25,8 @@ package struct Debounce<Value>: Machine {
 /// Emits a value at once, and then at most one in each interval: the latest, or the first.
 package struct Throttle<Value>: Machine {
   package typealias Held = Value
+
+  package static var holdsValuesOnlyWhileWaiting: Bool { true }
 
   private let interval: Duration
   private let keepsLatest: Bool
@@ -98,6 +102,8 @@ package struct Delay<Value>: Machine {
 package struct Collect<Value>: Machine {
   package typealias Held = Value
 
+  package static var holdsValuesOnlyWhileWaiting: Bool { true }
+
   private let count: Int?
   private let end: (Instant) -> Instant?
 
@@ -118,7 +124,7 @@ package struct Collect<Value>: Machine {
 
   package func wake(at now: Instant, _ memory: some Memory<Held>) -> [[Value]] {
     memory.waitingSince = nil
-    let batch = (0..<memory.length(ofQueue: 0)).compactMap { _ in memory.popFirst(fromQueue: 0) }
+    let batch = memory.popAll(fromQueue: 0)
     return batch.isEmpty ? [] : [batch]
   }
 }

@@ -17,7 +17,7 @@ package final class MachineRunner<Rule: Machine> where Rule.Held: Storable {
     self.context = context
     self.firesEarly = firesEarly
     self.emit = emit
-    memory = StoredMemory(ports ?? [context.storage])
+    memory = StoredMemory(ports ?? [context.storage], numbersGroups: Rule.holdsValuesOnlyWhileWaiting)
     let timer = StepTimer(
       inSingleRun: firesEarly ? .firesEarly : .firesIfDue,
       deadline: { [unowned self] in memory.deadlines.first.flatMap { machine.deadline(since: $0.wait.since) } },

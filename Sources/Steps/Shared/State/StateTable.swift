@@ -3,7 +3,7 @@ import Store
 
 /// The rows of one owner in the store. A change is committed with the event that makes it.
 package struct StateTable {
-  let owner: Owner
+  private let owner: Owner
   private let store: BufferedStore
 
   package init(_ owner: Owner, in store: BufferedStore) {
@@ -30,6 +30,8 @@ package struct StateTable {
   }
 
   package func forEachRow(_ visit: (_ key: Bytes, Row) -> Void) { store.forEachRow(of: owner, visit) }
+
+  func clear() { store.clear(owner) }
 
   /// Removes the rows whose keys begin with `prefix` and are longer than it.
   func removeAll(under prefix: Bytes) {

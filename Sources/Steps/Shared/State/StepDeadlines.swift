@@ -37,8 +37,11 @@ final class StepDeadlines {
     return cached.first
   }
 
+  /// A number that is greater than any that was given before.
+  func nextNumber() -> Int { numbers.next() }
+
   func add(_ group: RecordGroup, since: Instant) -> Wait {
-    let wait = Wait(since: since, number: numbers.next())
+    let wait = Wait(since: since, number: nextNumber())
     table[wait.key] = group.bytes
     guard areAllCached || isCached(wait) else { return wait }
     let index = cached.lastIndex { $0.wait < wait }.map { $0 + 1 } ?? 0
@@ -75,6 +78,10 @@ final class StepDeadlines {
 extension StepDeadlines.Wait {
   init?(key: ArraySlice<UInt8>) {
     var reader = ByteReader(Array(key))
+    self.init(from: &reader)
+  }
+
+  init?(from reader: inout ByteReader) {
     guard let since = reader.sortable(), let number = reader.sortable() else { return nil }
     self.init(since: Instant(unixMicroseconds: since), number: number)
   }

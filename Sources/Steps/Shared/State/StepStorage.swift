@@ -23,7 +23,7 @@ package struct StepStorage {
   package static func subject(of stream: String) -> UInt64 { Digest(of: "stream \(stream)").low }
 
   package func clear() {
-    for part in Part.allCases { store.clear(table(part).owner) }
+    for part in Part.allCases { table(part).clear() }
   }
 
   func table(_ part: Part) -> StateTable {

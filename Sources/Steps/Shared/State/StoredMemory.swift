@@ -12,22 +12,26 @@ final class StoredMemory<Held: Storable>: Memory {
     var readAhead: [Bytes?] = []
   }
 
-  private struct Summary: Equatable {
-    var count = 0
-    var wait: StepDeadlines.Wait?
-  }
-
   private static var readAheadCount: Int { 64 }
+  private static var bulkCount: Int { 1024 }
 
   let deadlines: StepDeadlines
   private let groups: StateTable
+  private let numbersGroups: Bool
   private var ports: [Port]
   private var group = RecordGroup.ungrouped
+  private var summaryKey = RecordGroup.ungrouped.bytes
+  /// The key of the selected group's cells and queues.
   private var key = RecordGroup.ungrouped.bytes
-  private var cachedSummary: Summary?
+  private var cachedSummary: GroupSummary?
 
-  /// - Parameter storages: one for each port. The first also holds each group's count and wait.
-  init(_ storages: [StepStorage]) {
+  /// - Parameters:
+  ///   - storages: one for each port. The first also holds each group's count and wait.
+  ///   - numbersGroups: stores a group's values under a rising number instead of its hash. Rows are then written and
+  ///     deleted in the order of their keys, so that a commit touches few pages however many groups there are.
+  ///     The number is forgotten with the group's wait, so the machine must hold values only while it waits.
+  init(_ storages: [StepStorage], numbersGroups: Bool = false) {
+    self.numbersGroups = numbersGroups
     deadlines = StepDeadlines(in: storages[0])
     groups = storages[0].table(.groups)
     ports = storages.map { Port(cells: $0.table(.cells), queueEnds: $0.table(.queueEnds), queues: $0.table(.queues)) }
@@ -36,12 +40,19 @@ final class StoredMemory<Held: Storable>: Memory {
   func select(_ group: RecordGroup) {
     guard group != self.group else { return }
     self.group = group
-    key = group.bytes
+    summaryKey = group.bytes
+    key = summaryKey
     cachedSummary = nil
     for port in ports.indices {
       ports[port].positions = nil
       ports[port].readAhead = []
     }
+    guard numbersGroups, group != .ungrouped else { return }
+    if summary.wait == nil {
+      cachedSummary?.number = deadlines.nextNumber()
+      for port in ports.indices { ports[port].positions = 0..<0 }
+    }
+    if let number = summary.number { key = Bytes(sortable: number) }
   }
 
   var count: Int {
@@ -87,19 +98,37 @@ final class StoredMemory<Held: Storable>: Memory {
     _ = ports[port].readAhead.popLast()
   }
 
+  func popAll(fromQueue port: Int) -> [Held] {
+    let positions = self[positions: port]
+    let queues = ports[port].queues
+    self[positions: port] = 0..<0
+    ports[port].readAhead = []
+    // If no other group has a queue, clearing the table is far cheaper than deleting many rows one by one.
+    let clearsTable = positions.count >= Self.bulkCount && ports[port].queueEnds.scan(after: nil, limit: 1).isEmpty
+    var values: [Held] = []
+    for start in stride(from: positions.lowerBound, to: positions.upperBound, by: Self.bulkCount) {
+      let keys = positions[start...].prefix(Self.bulkCount).map(key(at:))
+      for case let row? in queues.rows(keys) {
+        if let value = Held(stored: row.value[...]) { values.append(value) }
+      }
+      if !clearsTable { for key in keys { queues[key] = nil } }
+    }
+    if clearsTable { queues.clear() }
+    return values
+  }
+
   private func key(at position: Int) -> Bytes { key + Bytes(sortable: position) }
 
-  private var summary: Summary {
+  private var summary: GroupSummary {
     get {
       if let cachedSummary { return cachedSummary }
-      var reader = ByteReader(groups[key] ?? [])
-      let summary = Summary(count: reader.number() ?? 0, wait: StepDeadlines.Wait(key: reader.rest))
+      let summary = groups[summaryKey].map(GroupSummary.init(stored:)) ?? GroupSummary()
       cachedSummary = summary
       return summary
     }
     set {
       cachedSummary = newValue
-      groups[key] = newValue == Summary() ? nil : Bytes(numbers: newValue.count) + (newValue.wait?.key ?? [])
+      groups[summaryKey] = newValue.stored
     }
   }
 

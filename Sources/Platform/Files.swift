@@ -36,8 +36,13 @@ package enum Files {
 
   /// Writes every byte, waiting for room if the descriptor does not block.
   package static func write(_ bytes: Bytes, to descriptor: Int32, named name: String) throws(SystemError) {
-    var done = 0
-    while done < bytes.count {
+    try write(ArraySlice(bytes), to: descriptor, named: name)
+  }
+
+  @_disfavoredOverload
+  package static func write(_ bytes: ArraySlice<UInt8>, to descriptor: Int32, named name: String) throws(SystemError) {
+    var done = bytes.startIndex
+    while done < bytes.endIndex {
       let count = bytes[done...].withUnsafeBytes { Glibc.write(descriptor, $0.baseAddress, $0.count) }
       if count >= 0 {
         done += count

@@ -12,11 +12,14 @@ package struct RecordPrinter {
   package let header: Bytes
   private let layout: Layout
   private let isTerminal: Bool
+  /// Whether a line is the record as it is stored, which needs no parsing.
+  private let printsStoredJSON: Bool
   private var splicer = Splicer()
 
   package init(_ layout: Layout, isTerminal: Bool) {
     self.isTerminal = isTerminal
     if case .automatic = layout { self.layout = isTerminal ? .text(nil) : .ndjson } else { self.layout = layout }
+    if case .ndjson = self.layout { printsStoredJSON = !isTerminal } else { printsStoredJSON = false }
     if case .csv(let columns) = layout {
       header = Bytes((CSV.line((columns ?? Column.usual).map { .string($0.name) }) + "\n").utf8)
     } else {
@@ -41,39 +44,41 @@ package struct RecordPrinter {
     return Bytes((isTerminal ? text.printableLine : text).utf8) + [.newline]
   }
 
-  /// Appends a record's line. It is the same each time, since `now` is when the record was stored.
-  package mutating func append(_ record: SinkRecord, to bytes: inout Bytes) throws(FetchError) {
-    if case .ndjson = layout, !isTerminal {
-      splicer.append(record, to: &bytes)
-      bytes.append(.newline)
-    } else {
-      bytes += try line(for: record.json(), at: Instant(unixMilliseconds: record.time))
-    }
+  /// A stored record's line, with its line end. It is the same each time, since `now` is when the record was stored.
+  package func line(for record: SinkRecord) throws(FetchError) -> Bytes {
+    printsStoredJSON
+      ? record.line + [.newline] : try line(for: record.json(), at: Instant(unixMilliseconds: record.time))
   }
 
-  /// Appends the lines of the first records. It stops before a record that has no line, or whose line `keeps` rejects,
-  /// and when a slow template is interrupted.
-  /// - Parameter keeps: is given each record, and the length of `bytes` with its line.
-  package mutating func append(
-    _ records: ArraySlice<SinkRecord>, to bytes: inout Bytes, in context: SinkContext,
+  /// Prints the first records, and flushes the buffer. It stops before a record that has no line, or whose line `keeps`
+  /// rejects, and when a slow template is interrupted.
+  /// - Parameter keeps: is given each record, and the count of the buffer's bytes with its line.
+  package mutating func print(
+    _ records: ArraySlice<SinkRecord>, to buffer: inout OutputBuffer, in context: SinkContext,
     while keeps: (SinkRecord, _ length: Int) -> Bool = { _, _ in true }
-  ) -> SinkProgress {
+  ) throws(SystemError) -> SinkProgress {
     var progress = SinkProgress()
+    var start = Bytes()
     for record in records {
-      let start = bytes.count
-      do {
-        try append(record, to: &bytes)
-      } catch {
-        progress.refusal = SinkRefusal(error)
-        break
+      let rest: ArraySlice<UInt8>
+      if printsStoredJSON {
+        start.removeAll(keepingCapacity: true)
+        splicer.appendStart(of: record, to: &start)
+        rest = record.body
+      } else {
+        do throws(FetchError) {
+          rest = try line(for: record).dropLast()
+        } catch {
+          progress.refusal = SinkRefusal(error)
+          break
+        }
       }
-      guard keeps(record, bytes.count) else {
-        bytes.removeLast(bytes.count - start)
-        break
-      }
+      guard keeps(record, buffer.count + start.count + rest.count + 1) else { break }
+      try buffer.append(start, rest)
       progress.writtenThrough = record.seq
-      if case .text = layout, context.isInterrupted() { break }
+      if !printsStoredJSON, context.isInterrupted() { break }
     }
+    try buffer.flush()
     return progress
   }
 

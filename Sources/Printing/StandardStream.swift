@@ -20,18 +20,21 @@ package struct StandardStream {
   }
 
   package mutating func write(_ batch: ArraySlice<SinkRecord>) throws -> SinkProgress {
-    var lines = needsHeader ? printer.header : []
-    var progress = printer.append(batch, to: &lines, in: context)
-    progress.storesCursor = false
     let isError = descriptor == STDERR_FILENO
-    do throws(SystemError) {
-      try (isError ? Self.errorLock : Self.outputLock).withLock { [descriptor] _ throws(SystemError) in
-        try Files.write(lines, to: descriptor, named: isError ? "standard error" : "standard output")
+    var buffer = OutputBuffer(preamble: needsHeader ? printer.header : []) { [descriptor] pieces throws(SystemError) in
+      try (isError ? Self.errorLock : Self.outputLock).withLock { _ throws(SystemError) in
+        for piece in pieces {
+          try Files.write(piece, to: descriptor, named: isError ? "standard error" : "standard output")
+        }
       }
+    }
+    do throws(SystemError) {
+      var progress = try printer.print(batch, to: &buffer, in: context)
+      progress.storesCursor = false
+      needsHeader = false
+      return progress
     } catch {
       throw error.code == EPIPE ? OutputClosed() : error
     }
-    needsHeader = false
-    return progress
   }
 }

@@ -118,6 +118,17 @@ struct FileSinkTests {
     #expect(try [bench.ids(in: "logs/out.000001"), bench.ids(in: "logs/out")] == [[1], [2]])
   }
 
+  @Test(arguments: ["ndjson", "text"])
+  func shortAndVeryLongLinesKeepTheirOrderAndBytes(format: String) throws {
+    let sink = try sink("out", format == "text" ? "template: '{{ . }}'" : "")
+    let sizes = [10, 200_000, 100_000, 10, 700_000, 10, 300_000]
+    try bench.store.add(sizes.indices) { String(repeating: "x", count: sizes[$0]) }
+    #expect(sink.drain() == true)
+    let entries = try bench.store.read(after: 0, streams: nil, maxBytes: .max).entries
+    let isSame = try Files.read(folder["out"]) == entries.flatMap { $0.line + [.newline] }
+    #expect(isSame && entries.count == sizes.count)
+  }
+
   @Test func aFullDiskLosesNothing() throws {
     symlink("/dev/full", folder["out"])
     let sink = try sink()

@@ -175,9 +175,7 @@ struct SinkSetTests {
       ),
     ]
     for (layout, isTerminal, expected) in cases {
-      var (printer, line) = (RecordPrinter(layout, isTerminal: isTerminal), Bytes())
-      try printer.append(SinkRecord(entry), to: &line)
-      #expect(line.text == expected)
+      #expect(try RecordPrinter(layout, isTerminal: isTerminal).line(for: SinkRecord(entry)).text == expected)
     }
     #expect(try entry.record().object?.keys == Record.names)
   }

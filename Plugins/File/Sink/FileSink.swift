@@ -53,14 +53,14 @@ package final class FileSink: SinkPlugin {
     if position.length == 0, !printer.header.isEmpty { _ = tail.find(printer.header) }
     var progress = SinkProgress()
     for record in records {
-      var line = Bytes()
       // A record without a line is passed only if a later one was written, for then it has been given up already.
-      guard (try? printer.append(record, to: &line)) != nil else { continue }
+      guard let line = try? printer.line(for: record) else { continue }
       guard tail.find(line) else { break }
       progress.writtenThrough = record.seq
     }
-    // This also syncs the lines that were found.
-    try file.append(tail.missing)
+    try file.append([tail.missing[...]])
+    // Even with nothing missing, the lines that were found may not have been synced.
+    try file.sync()
     progress.checkpoint = checkpoint(at: FilePosition(endOf: file))
     return progress
   }
@@ -73,13 +73,11 @@ package final class FileSink: SinkPlugin {
     let start = FilePosition(endOf: file)
     if file.isRegular, start != storedPosition { return SinkProgress(checkpoint: checkpoint(at: start)) }
 
-    var lines = preamble(of: file, length: start.length)
+    var buffer = OutputBuffer(preamble: preamble(of: file, length: start.length), write: file.append)
     let room = file.isRegular ? (rotation?.size ?? .max) - start.length : .max
     var hasRecords = start.length > printer.header.count
     var isFull = false
-    lines.reserveCapacity(
-      min(room == .max ? batch.reduce(0) { $0 + $1.estimatedSize } : max(room, 0), Self.batchSize * 2))
-    var progress = printer.append(batch, to: &lines, in: context) { record, length in
+    var progress = try printer.print(batch, to: &buffer, in: context) { record, length in
       guard series.path(at: record.time) == file.path else { return false }
       // A file without records takes one of any size.
       isFull = length > room && hasRecords
@@ -91,7 +89,7 @@ package final class FileSink: SinkPlugin {
       if file.isInPlace { try series.rotate(file.path) }
       return try write(batch)
     }
-    try file.append(lines)
+    try file.sync()
     needsHeader = false
     if file.isRegular {
       progress.checkpoint = checkpoint(at: FilePosition(endOf: file))

@@ -37,9 +37,12 @@ final class OutputFile {
     return fstat(descriptor, &info) == 0 ? Int(info.st_size) : 0
   }
 
-  /// Returns once the bytes are on the disk.
-  func append(_ bytes: Bytes) throws(SystemError) {
-    try Files.write(bytes, to: descriptor, named: path)
+  func append(_ pieces: [ArraySlice<UInt8>]) throws(SystemError) {
+    for piece in pieces { try Files.write(piece, to: descriptor, named: path) }
+  }
+
+  /// Returns once all that was appended is on the disk.
+  func sync() throws(SystemError) {
     guard !isRegular || fdatasync(descriptor) == 0 || errno == EINVAL else { throw SystemError("sync \(path)") }
   }
 

@@ -8,7 +8,7 @@ package struct SinkRecord: Sendable {
   /// When it was stored, in milliseconds since 1970.
   package let time: Int
   /// Its JSON from `"feed":` to the closing brace.
-  fileprivate let body: ArraySlice<UInt8>
+  package let body: ArraySlice<UInt8>
 
   package init(seq: Int, stream: String, time: Int, body: ArraySlice<UInt8>) {
     self.seq = seq
@@ -17,13 +17,10 @@ package struct SinkRecord: Sendable {
     self.body = body
   }
 
-  /// About how many bytes `line` takes.
-  package var estimatedSize: Int { body.count + 64 }
-
   /// The whole record as JSON, without a line end.
   package var line: Bytes {
     var bytes = Bytes()
-    bytes.reserveCapacity(estimatedSize)
+    bytes.reserveCapacity(body.count + 64)
     var splicer = Splicer()
     splicer.append(self, to: &bytes)
     return bytes
@@ -51,6 +48,12 @@ package struct Splicer {
   package init() {}
 
   package mutating func append(_ record: SinkRecord, to bytes: inout Bytes) {
+    appendStart(of: record, to: &bytes)
+    bytes += record.body
+  }
+
+  /// Appends all that comes before the record's body.
+  package mutating func appendStart(of record: SinkRecord, to bytes: inout Bytes) {
     if record.stream != stream {
       stream = record.stream
       streamMember = Bytes(#","stream":\#(JSON.string(record.stream)),"#.utf8)
@@ -58,6 +61,5 @@ package struct Splicer {
     bytes += Self.opening
     bytes += String(record.seq).utf8
     bytes += streamMember
-    bytes += record.body
   }
 }

@@ -20,6 +20,8 @@ package struct Runtime: Sendable {
   package var node: String?
   /// Renews leases, where several nodes share the store; by default the writer does.
   package var heartbeats: (any Scheduler)?
+  /// While many polls are under way, commits start at least this far apart, so that more events share each sync.
+  package var commitIntervalUnderLoad = Duration.zero
   /// Seeds jitter.
   package var seed = UInt64.random(in: 0 ... .max)
   /// Is told when polls begin and end, on the engine's scheduler.

@@ -23,6 +23,7 @@ protocol SessionDelegate: AnyObject {
 /// When the store fails, the session is dropped and a new one is made from the stored state, as after a crash.
 final class Session {
   private static let mostDeadlinesAnEvent = 1000
+  private static let pollsThatMakeLoad = 16
 
   let runtime: Runtime
   let events: EventRunner
@@ -161,6 +162,7 @@ final class Session {
 
 extension Session: EventDelegate {
   var leases: [Lease] { delegate?.leases ?? [] }
+  var isUnderLoad: Bool { feeds.pollsUnderWay >= Self.pollsThatMakeLoad }
 
   func clockDidStep(by step: Duration) {
     wakeTimer.cancel()

@@ -98,6 +98,15 @@ import Testing
     #expect(try (rig.once() + rig.once()).column("id") == ["2"])
   }
 
+  @Test func aPollReportsAHundredUnreadableItemsAndCountsTheRest() throws {
+    let rig = try Rig(with: "paginate: {param: p, page: 1}, fields: {title: .title + 1}")
+    rig.service.answer {
+      .ok(["1": items(0..<80), "2": items(80..<160), "3": items(160..<240)][$0.query["p"] ?? ""] ?? [])
+    }
+    let titles = try rig.once(of: ["errors"]).column("title")
+    #expect(titles.count == 101 && titles.last == "140 more items could not be read")
+  }
+
   @Test func editingWatchReplaysNothingAndMissesNothing() throws {
     let rig = try Rig(keys: "watch: .title")
     rig.service.answer {

@@ -121,6 +121,18 @@ import Testing
     #expect(rig.times() == [0, 660])
   }
 
+  @Test func underLoadEventsShareCommitsButARequestIsStoredAtOnce() throws {
+    let rig = try Rig(keys: "forEach: \(Array(0..<400))", more: "inputs: {x: null}")
+    rig.commitIntervalUnderLoad = .milliseconds(20)
+    rig.service.inTurn(.ok(items(1), delay: .milliseconds(1)))
+    #expect(try rig.run(for: .milliseconds(19)).take() == [])
+    #expect(try rig.run(for: .milliseconds(6)).take().count >= 19 * 8)
+    #expect(try rig.refusalMessage(of: SetRequest(input: "x", value: 1)) == nil)
+    try rig.run(for: .milliseconds(25))
+    #expect(rig.store.batches.current.flatMap(\.entries).count { $0.stream == "a" } == 400)
+    #expect(rig.store.batches.current.count < 10)
+  }
+
   @Test func aStopLetsNoWaitingRequestLeave() throws {
     let rig = try Rig(keys: "forEach: \(Array(0..<40))")
     rig.service.inTurn(.ok([], delay: .seconds(20)))

@@ -23,6 +23,7 @@ final class Rig {
   private(set) var engine: Engine?
   /// Whether the next process runs as with `--replay`.
   var isReplay = false
+  var commitIntervalUnderLoad = Duration.zero
   private var yaml = ""
   private var readThrough = 0
 
@@ -67,6 +68,7 @@ final class Rig {
     let log = Log { [logged] line in logged.withLock { $0.append(line) } }
     var runtime = Runtime(store: store, transport: service, scheduler: clock, log: log)
     runtime.isReplay = isReplay
+    runtime.commitIntervalUnderLoad = commitIntervalUnderLoad
     return Engine(runtime)
   }
 

@@ -15,6 +15,7 @@ extension Runtime {
       store: store, transport: transport, engine: ThreadScheduler(name: "engine"),
       writer: ThreadScheduler(name: "writer"),
       makeWorker: workers.makeWorker, log: log)
+    commitIntervalUnderLoad = .milliseconds(20)
     let folder =
       if case .folder(let path) = configuration.state.location { path } else {
         Path.join(configuration.folder, ".scheduler")

@@ -22,6 +22,8 @@ final class Committer {
   private var bufferSize = bufferSizes.upperBound
   private var isWriting = false
   private var isScheduled = false
+  private var uptimeOfLastCommit = Duration.zero
+  private var endOfInterval: Alarm?
   private var waitingForNextBatch: [(StoreError?) -> Void] = []
   private var waitingForCurrentBatch: [(StoreError?) -> Void] = []
 
@@ -42,6 +44,7 @@ final class Committer {
   func whenStored(_ action: @escaping (StoreError?) -> Void) {
     if !events.bufferedStore.isEmpty {
       waitingForNextBatch.append(action)
+      commitSoon()
     } else if isWriting {
       waitingForCurrentBatch.append(action)
     } else {
@@ -51,7 +54,7 @@ final class Committer {
 
   /// Commits after the events that are already queued for the engine, so that they share the commit.
   func commitSoon() {
-    guard !isWriting, !isScheduled, !events.bufferedStore.isEmpty else { return }
+    guard !isWriting, !isScheduled, !events.bufferedStore.isEmpty, !waitsForMoreEvents() else { return }
     isScheduled = true
     runtime.engine.soon { [self, events] in
       isScheduled = false
@@ -60,6 +63,8 @@ final class Committer {
       batch.leases = events.delegate?.leases ?? []
       isWriting = true
       openBatch += 1
+      uptimeOfLastCommit = runtime.engine.uptime
+      endOfInterval.take()?.cancel()
       waitingForCurrentBatch = exchange(&waitingForNextBatch, with: [])
       write(batch)
       // The buffer is empty again, so work that waits for room may go on.
@@ -71,6 +76,18 @@ final class Committer {
   func abandon(because error: StoreError) {
     let waiting = exchange(&waitingForCurrentBatch, with: []) + exchange(&waitingForNextBatch, with: [])
     for action in waiting { action(error) }
+  }
+
+  /// Under load, a commit waits for `commitIntervalUnderLoad`, unless it is large or somebody is waiting for it.
+  private func waitsForMoreEvents() -> Bool {
+    guard events.delegate?.isUnderLoad == true, waitingForNextBatch.isEmpty,
+      events.bufferedStore.pendingBytes < bufferSize / 4
+    else { return false }
+    guard endOfInterval == nil else { return true }
+    let wait = uptimeOfLastCommit + runtime.commitIntervalUnderLoad - runtime.engine.uptime
+    guard wait > .zero else { return false }
+    endOfInterval = events.after(wait) { [unowned self] in endOfInterval = nil }
+    return true
   }
 
   private func write(_ batch: Batch) {

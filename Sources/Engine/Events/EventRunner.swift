@@ -5,6 +5,8 @@ import Store
 protocol EventDelegate: AnyObject {
   /// The leases that a commit must hold.
   var leases: [Lease] { get }
+  /// Whether so much work is under way that more events are sure to follow soon.
+  var isUnderLoad: Bool { get }
 
   /// Called at the start of an event if the wall clock has been set since the last one. A negative step sets it back.
   func clockDidStep(by step: Duration)

@@ -12,7 +12,7 @@ final class Feed {
   let tables: Tables.Feed
   let behavior: SourceBehavior
   /// The plugin, if its options are the same for every poll. Reading the options costs as much as a request.
-  let plugin: (any SourcePlugin)?
+  private let plugin: (any SourcePlugin)?
   /// See `PollJob.meaning`.
   let meaning: Digest?
   let watchDigest: UInt64
@@ -25,6 +25,7 @@ final class Feed {
   var instances: [Digest: FeedInstance] = [:]
   /// The definition's `values`, which are costly to make for a long `forEach`.
   private(set) var values: [FeedDefinition.Each?]
+  private var settings: PollJob.Settings?
   var due = Deque<FeedInstance>()
   var pollsUnderWay = 0
   /// Whether so many feeds have its period that their polls are spread over the period.
@@ -54,6 +55,13 @@ final class Feed {
 
   var name: String { definition.name }
 
+  /// The settings for a poll. They are kept only for a feed with several values, since most feeds are idle.
+  var pollSettings: PollJob.Settings {
+    let current = settings ?? PollJob.Settings(of: definition, plugin: plugin)
+    if values.count > 1 { settings = current }
+    return current
+  }
+
   /// The instances in the order of their `forEach` values.
   var orderedInstances: [FeedInstance] { instances.values.sorted { $0.ordinal < $1.ordinal } }
 
@@ -75,6 +83,7 @@ final class Feed {
     if new.schedule != definition.schedule { interval = Turns.interval(of: new.schedule, now: now) }
     definition = new
     values = new.values
+    settings = nil
   }
 }
 

@@ -25,6 +25,7 @@ final class FeedPoll {
   private let isSilent: Bool
   /// Whether it goes on from where the last poll stopped, and so does not see the start of the list.
   private let isResumed: Bool
+  private var faults = ItemFaults()
   private var snapshot = Snapshot()
   /// The ids of items that could not be read, and the number of those whose id could not be read either.
   private var unreadIDs: [Digest] = []
@@ -50,9 +51,8 @@ final class FeedPoll {
       for: instance, bufferedStore: events.bufferedStore, configuredSecrets: polls.configuredSecrets)
     isSilent = feed.definition.skipsFirstRun && !instance.memory.isPrimed && !feed.behavior.lifetime.runsOn
     var job = PollJob(
-      source: feed.definition.source, name: feed.name, began: began, plugin: feed.plugin,
-      memory: instance.memory.source, each: instance.each, filter: feed.definition.filter,
-      addsRaw: feed.definition.addsRaw, meaning: feed.meaning?.followed(by: Digest(of: instance.each?.value ?? .null)),
+      settings: feed.pollSettings, began: began, memory: instance.memory.source, each: instance.each,
+      meaning: feed.meaning?.followed(by: Digest(of: instance.each?.value ?? .null)),
       hasHistory: instance.mayHaveStoredIDs || feed.behavior.lifetime.runsOn)
     isResumed = !job.memory.position.isNull && job.keepsCursor
     job.pageForm = pageForm
@@ -103,10 +103,10 @@ final class FeedPoll {
   // MARK: Pages
 
   private func take(_ page: HashedPage) {
-    for error in page.errors {
+    for error in page.errors where !feed.behavior.lifetime.runsOn {
       if let id = error.itemID { unreadIDs.append(Digest(of: id)) } else { unreadWithoutID += 1 }
     }
-    for error in page.cappedErrors { errors.reportItem(error, of: instance) }
+    for error in faults.add(page.errors) { errors.reportItem(error, of: instance) }
     let isSnapshot = feed.definition.emit == .snapshot
     let changes = detector.compare(page, at: events.now, listsUnchanged: isSnapshot || feed.emits(.unchanged))
     if isSnapshot {
@@ -114,7 +114,9 @@ final class FeedPoll {
     } else if !isSilent {
       emit(changes.items, of: page)
     }
-    errors.logOnce(page.notices(withConflictingIDs: changes.conflictingIDs), about: instance.label)
+    errors.logOnce(page.warnings, about: instance.label)
+    faults.add(conflictingIDs: changes.conflictingIDs)
+    if feed.behavior.lifetime.runsOn { reportRemainingFaults() }
     instance.memory.hasLostIDs = detector.hasLostIDs
     if detector.hasWritten { noteThatIDsHaveChanged() }
     polls.free(page, of: feed.name)
@@ -136,6 +138,12 @@ final class FeedPoll {
     noteEmitted(count)
   }
 
+  private func reportRemainingFaults() {
+    if let remainder = faults.remainder { errors.reportItem(remainder, of: instance) }
+    errors.logOnce(faults.notices, about: instance.label)
+    faults = ItemFaults()
+  }
+
   private func noteThatIDsHaveChanged() {
     instance.mayHaveStoredIDs = true
     // If this poll fails, the seen ids no longer match the last complete reply, so that reply must be read again.
@@ -146,6 +154,7 @@ final class FeedPoll {
 
   private func take(_ end: PollEnd) {
     poll = nil
+    reportRemainingFaults()
     errors.logOnce(end.notices, about: instance.label)
     if case .unchanged = end.outcome, feed.emits(.unchanged) {
       for record in detector.presentRecords() { emit(record, again: .unchanged) }

@@ -15,6 +15,7 @@ struct DependentCall {
   private(set) var notices: [String] = []
 
   private let oldMemory: Bytes
+  private var faults = ItemFaults()
   private var watchedByID: [Digest: Digest] = [:]
   private var firstSealedIDs: [Digest: String] = [:]
 
@@ -22,8 +23,8 @@ struct DependentCall {
   init(_ source: PluginUse, for record: Record, stream: String, memory: Bytes, at now: Instant) {
     var reader = ByteReader(memory)
     job = PollJob(
-      source: source, name: stream, began: now, memory: SourceMemory(from: &reader), parent: record,
-      meaning: source.isTimeless(filter: nil) ? source.fingerprint : nil)
+      settings: PollJob.Settings(source: source, name: stream), began: now, memory: SourceMemory(from: &reader),
+      parent: record, meaning: source.isTimeless(filter: nil) ? source.fingerprint : nil)
     oldMemory = memory
   }
 
@@ -41,6 +42,8 @@ struct DependentCall {
       end.memory.write(to: &result.memory)
       notices += end.notices
     }
+    if let remainder = faults.remainder { result.itemErrors.append(remainder) }
+    notices += faults.notices
     return true
   }
 
@@ -55,8 +58,9 @@ struct DependentCall {
         result.items.append(item)
       }
     }
-    result.itemErrors += page.cappedErrors
-    notices += page.notices(withConflictingIDs: conflictingIDs)
+    result.itemErrors += faults.add(page.errors)
+    faults.add(conflictingIDs: conflictingIDs)
+    notices += page.warnings
   }
 
   /// Gives an id a suffix if it equals an earlier one only because their secrets are masked.

@@ -40,22 +40,6 @@ struct HashedPage: Sendable {
     if let id { record[.id] = .string(id) }
     return record
   }
-
-  /// The first hundred faults, and one that counts the rest, so that a broken file does not flood `errors`.
-  var cappedErrors: [FetchError] {
-    let most = 100
-    guard errors.count > most + 1 else { return errors }
-    let rest = FetchError(errors[most].kind, "\(errors.count - most) more items of this page could not be read")
-    return errors[..<most] + [rest]
-  }
-
-  /// The page's warnings, and one about items that were left out because an earlier, different item has their id.
-  func notices(withConflictingIDs ids: [String]) -> [String] {
-    guard let id = ids.first else { return warnings }
-    let others = ids.count > 1 ? " (\(ids.count) items of this page are left out like this)" : ""
-    let notice = "different items have the id '\(id.shortenedForMessage)', so only the first is used\(others)"
-    return warnings + [notice + "; choose a unique `id` under `fields`"]
-  }
 }
 
 /// What change detection needs, besides the id, to recognize an item that it has seen before.

@@ -17,6 +17,17 @@ extension PluginUse {
     }
   }
 
+  /// `namedOrigins`, if they are the same for every poll and so need be worked out only once.
+  var fixedOrigins: [String]? {
+    let areFixed = plugin.options.allSatisfy { option in
+      guard option.shape.isURL, let setting = with[option.name] else { return true }
+      if case .template(let template, _) = setting { return template.fixesOrigin }
+      if case .value = setting { return true }
+      return false
+    }
+    return areFixed ? namedOrigins(in: Scope(now: .distantPast, each: nil))?.map(\.origin) : nil
+  }
+
   /// A declared option may need a record, and fail without one. It is left out, so that the others still name origins.
   private func inputWithoutFailedOptions(_ scope: Scope) -> OptionInput {
     var input = OptionInput(with, scope: scope, folder: folder)

@@ -14,24 +14,56 @@ struct PollJob: Sendable {
     case both
   }
 
-  var source: PluginUse
-  /// The feed's name, or the stream's for a call.
-  var name: String
+  /// What is the same for every poll of a feed. It is a class so that a job is cheap to copy.
+  final class Settings: Sendable {
+    let source: PluginUse
+    /// The feed's name, or the stream's for a call.
+    let name: String
+    /// The plugin, if one instance serves every poll. Otherwise it is made from the options.
+    let plugin: (any SourcePlugin)?
+    let filter: Expression?
+    let addsRaw: Bool
+    /// `PluginUse.fixedOrigins`, where many polls can share them. If it is nil, the worker finds the origins.
+    let fixedOrigins: [String]?
+
+    init(source: PluginUse, name: String) {
+      self.source = source
+      self.name = name
+      plugin = nil
+      filter = nil
+      addsRaw = false
+      fixedOrigins = nil
+    }
+
+    init(of feed: FeedDefinition, plugin: (any SourcePlugin)?) {
+      source = feed.source
+      name = feed.name
+      self.plugin = plugin
+      filter = feed.filter
+      addsRaw = feed.addsRaw
+      fixedOrigins = feed.forEach == nil ? nil : feed.source.fixedOrigins
+    }
+  }
+
+  let settings: Settings
   var began: Instant
-  /// The plugin, if one instance serves every poll. Otherwise it is made from the options.
-  var plugin: (any SourcePlugin)?
   var memory = SourceMemory()
   var each: FeedDefinition.Each?
   /// The record that a call is made for.
   var parent: Record?
-  var filter: Expression?
-  var addsRaw = false
   /// A hash of the settings that decide which records a reply gives. Validators are used only while it stays the same.
   /// It is nil if the same reply may give other records at another time.
   var meaning: Digest?
   var pageForm = PageForm.records
   /// Whether the items may have been seen before. If not, their earlier ids and hashes are of no use.
   var hasHistory = false
+
+  var source: PluginUse { settings.source }
+  var name: String { settings.name }
+  var plugin: (any SourcePlugin)? { settings.plugin }
+  var filter: Expression? { settings.filter }
+  var addsRaw: Bool { settings.addsRaw }
+  var fixedOrigins: [String]? { settings.fixedOrigins }
 
   /// `now` and `$each`, the values that do not depend on any reply.
   var configuredScope: Scope {

@@ -15,9 +15,10 @@ struct CursorTracker {
   /// The last value below `latest`. In an ascending list, every item up to this value has been read.
   private var settled: CursorValue?
 
-  /// Each item's value, and the number of the page on which it came first.
-  private var firstSightings: [Digest: (value: JSON?, page: Int)] = [:]
-  private var highestAfterPage: [CursorValue?] = []
+  /// Each item's value, and the index in `pieces` of where it came first.
+  private var firstSightings: [Digest: (value: JSON?, piece: Int)] = [:]
+  /// For each page, or piece of a large page: the page's number, and the highest value at its end.
+  private var pieces: [(page: Int, highest: CursorValue?)] = []
 
   init(cursor: JSON, floor: JSON) {
     self.floor = CursorValue(floor)
@@ -61,21 +62,21 @@ struct CursorTracker {
     if highest.map(value.isAbove) ?? true { highest = value }
   }
 
-  /// Ends a page, and looks for items that have moved.
+  /// Ends a page or a piece of one, and looks for items that have moved.
   ///
   /// An item that is edited after it was read comes again with a new value. The items behind it then move up by one, so
   /// one of them slips onto a page that has been read. The next poll must start again after the edited item's first page.
   /// - Parameter values: the value of each item, or nil if they are not known.
-  mutating func endPage(of items: [Item], values: [JSON]?) {
-    let page = highestAfterPage.count
-    highestAfterPage.append(highest)
+  mutating func endPiece(of items: [Item], values: [JSON]?, page: Int) {
+    pieces.append((page, highest))
     for (index, item) in items.enumerated() {
       let id = Digest(of: item.id)
       guard let first = firstSightings[id] else {
-        firstSightings[id] = (values?[index], page)
+        firstSightings[id] = (values?[index], pieces.count - 1)
         continue
       }
-      guard first.page < page, first.value != values?[index], let safe = highestAfterPage[first.page] else { continue }
+      let earlier = pieces[first.piece]
+      guard earlier.page < page, first.value != values?[index], let safe = earlier.highest else { continue }
       if ceiling?.isAbove(safe) ?? true { ceiling = safe }
     }
   }

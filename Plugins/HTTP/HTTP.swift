@@ -57,16 +57,13 @@ package struct HTTP: SourcePlugin {
     @Option("A PEM file with the client's key.", as: .path) var key: String?
   }
 
-  private let options: Options
+  private let settings: HTTPSettings
 
-  package init(options: Options) { self.options = options }
+  package init(options: Options) { settings = HTTPSettings(options) }
 
-  package var behavior: SourceBehavior { SourceBehavior(isIncremental: options.cursor != nil) }
+  package var behavior: SourceBehavior { SourceBehavior(isIncremental: settings.cursor != nil) }
 
   package func publisher(in context: PollContext) -> some Publisher<Page, FetchError> {
-    Deferred {
-      let poll = HTTPPoll(options, in: context)
-      return context.http.walk(from: poll.start, request: poll.request, read: poll.read)
-    }
+    PagePublisher(client: context.http) { [settings] in HTTPPoll(settings, in: context) }
   }
 }

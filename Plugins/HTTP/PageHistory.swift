@@ -5,6 +5,8 @@ import PluginKit
 struct PageHistory {
   private var locations: Set<ByteKey>
   private var contents: Set<Digest> = []
+  /// A hash of the page that is being read.
+  private var current: Digest?
   private var repeatsInARow = 0
   private var wasLastPageNew = false
   /// The id that an item gets when it is a whole body, which says nothing of its content.
@@ -18,11 +20,17 @@ struct PageHistory {
   /// Whether the service has given nothing but its first page.
   var hasOnlyRepeats: Bool { contents.count == 1 && repeatsInARow > 0 }
 
-  /// Returns whether the page repeats an earlier one. An empty page is neither new nor a repeat.
-  mutating func add(_ page: Page) -> Bool {
+  /// Adds the items of a page, or of one piece of a large page.
+  mutating func add(_ piece: Page) {
+    guard !piece.items.isEmpty || !piece.errors.isEmpty else { return }
+    current = digest(of: piece).followed(by: current ?? Digest(of: ""))
+  }
+
+  /// Ends a page, and returns whether it repeats an earlier one. An empty page is neither new nor a repeat.
+  mutating func endPage() -> Bool {
     wasLastPageNew = false
-    guard !page.items.isEmpty || !page.errors.isEmpty else { return false }
-    wasLastPageNew = contents.insert(digest(of: page)).inserted
+    guard let content = current.take() else { return false }
+    wasLastPageNew = contents.insert(content).inserted
     repeatsInARow = wasLastPageNew ? 0 : repeatsInARow + 1
     return !wasLastPageNew
   }

@@ -52,16 +52,26 @@ package final class Gate {
 
   /// Calls `then` once with the last reply, whatever its status, or with why there is none. It does so neither
   /// inside this call nor after cancelling. Releasing the result does not cancel.
+  @discardableResult
+  package func send(
+    _ request: HTTPRequest, policy: RequestPolicy, then: @escaping (Result<HTTPReply, FetchError>) -> Void
+  ) -> any Cancellable {
+    scheduler.assertIsCurrent()
+    let pending = PendingRequest(gate: self, then: then)
+    pending.start(request, policy: policy)
+    return pending
+  }
+
+  /// The same, for a request that a poll has prepared.
   ///
   /// - Parameter largeReplySize: a reply of this size or more counts as unread until the caller cancels the request,
   ///   which it must then do. An unread reply keeps one of `limits.connections`, which bounds such replies in all.
-  @discardableResult
   package func send(
-    _ request: HTTPRequest, policy: RequestPolicy, keepingConnectionFrom largeReplySize: Int = .max,
+    _ request: PreparedRequest, keepingConnectionFrom largeReplySize: Int,
     then: @escaping (Result<HTTPReply, FetchError>) -> Void
   ) -> any Cancellable {
     scheduler.assertIsCurrent()
-    let pending = PendingRequest(gate: self, policy: policy, largeReplySize: largeReplySize, then: then)
+    let pending = PendingRequest(gate: self, largeReplySize: largeReplySize, then: then)
     pending.start(request)
     return pending
   }

@@ -3,9 +3,9 @@ import PluginKit
 
 /// Gathers a reply's headers and body as they arrive, within the limits. A large body goes to a temporary file.
 struct ReplyBuffer {
-  static let mostBytesInMemory = 512 << 10
   static let mostHeaderBytes = 256 << 10
   static let mostHeaderLines = 500
+  private static let usualHeaderCount = 12
   static let tooManyHeaders = FetchError(.limit, "the reply's headers are too large")
 
   private(set) var headers = Parameters()
@@ -36,15 +36,16 @@ struct ReplyBuffer {
     if line.starts(with: "HTTP/".utf8) {
       // What came before belonged to an interim reply.
       headers = [:]
+      headers.entries.reserveCapacity(Self.usualHeaderCount)
       lastHeader = nil
       hasWholeHead = false
     } else if line.allSatisfy({ $0 == 0x0D || $0 == 0x0A }) {
       hasWholeHead = true
     } else if line.first == 0x20 || line.first == 0x09, let lastHeader {
-      headers.entries[lastHeader].value += " " + Self.trimmed(line[...])
+      headers.entries[lastHeader].value += " " + String(decoding: Self.trimmed(line[...]), as: UTF8.self)
     } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
-      let name = Self.trimmed(line[..<colon]).lowercased()
-      let value = Self.trimmed(line[(colon + 1)...])
+      let name = Self.lowercasedText(Self.trimmed(line[..<colon]))
+      let value = String(decoding: Self.trimmed(line[(colon + 1)...]), as: UTF8.self)
       if let place = headers.entries.firstIndex(where: { $0.name == name }) {
         headers.entries[place].value += ", " + value
         lastHeader = place
@@ -58,9 +59,9 @@ struct ReplyBuffer {
   mutating func add(body bytes: UnsafeRawBufferPointer) throws(FetchError) {
     guard bytes.count <= maxSize - bodySize else { throw tooLarge }
     if bodySize == 0, let announced = headers["content-length"].flatMap({ Int($0) }) {
-      body.reserveCapacity(max(0, min(announced, maxSize, Self.mostBytesInMemory)))
+      body.reserveCapacity(max(0, min(announced, maxSize, ReplyBody.mostBytesInMemory)))
     }
-    if body.count + bytes.count > Self.mostBytesInMemory { try moveBodyToFile() }
+    if body.count + bytes.count > ReplyBody.mostBytesInMemory { try moveBodyToFile() }
     bodySize += bytes.count
     body.append(contentsOf: bytes.assumingMemoryBound(to: UInt8.self))
   }
@@ -80,9 +81,16 @@ struct ReplyBuffer {
     body.removeAll(keepingCapacity: true)
   }
 
-  private static func trimmed(_ bytes: Slice<UnsafeRawBufferPointer>) -> String {
+  private static func trimmed(_ bytes: Slice<UnsafeRawBufferPointer>) -> UnsafeRawBufferPointer {
     var bytes = bytes.drop { $0 <= 0x20 }
     while let last = bytes.last, last <= 0x20 { bytes = bytes.dropLast() }
-    return String(decoding: UnsafeRawBufferPointer(rebasing: bytes), as: UTF8.self)
+    return UnsafeRawBufferPointer(rebasing: bytes)
+  }
+
+  private static func lowercasedText(_ bytes: UnsafeRawBufferPointer) -> String {
+    String(unsafeUninitializedCapacity: bytes.count) { text in
+      for index in bytes.indices { text[index] = bytes[index].asciiLowercased }
+      return bytes.count
+    }
   }
 }

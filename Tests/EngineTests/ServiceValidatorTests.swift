@@ -52,14 +52,14 @@ import Testing
     var queue = LargeReplyQueue()
     var handedOver: [String] = []
     for feed in ["slow", "slow", "b", "c"] {
-      queue.add(size: 20 << 20, feed: feed) {
+      queue.add(LargeReplyQueue.Claim(size: 20 << 20, feed: feed, lastsForAllPages: false)) {
         handedOver.append(feed)
         return true
       }
     }
     queue.handOver()
     #expect(handedOver == ["slow", "b"])
-    queue.parsed(size: 20 << 20, feed: "b")
+    queue.release(LargeReplyQueue.Claim(size: 20 << 20, feed: "b", lastsForAllPages: false))
     queue.handOver()
     #expect(handedOver == ["slow", "b", "c"])
   }

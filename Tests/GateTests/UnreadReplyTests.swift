@@ -15,15 +15,16 @@ import Testing
     service.delay { _ in .seconds(1) }
   }
 
-  private func get(_ path: String, for feed: String, through gate: Gate) -> any Cancellable {
+  private func get(_ path: String, for feed: String, through gate: Gate) throws -> any Cancellable {
     let policy = RequestPolicy(sender: feed, plugin: "http")
-    return gate.send(HTTPRequest("https://a.test/" + path), policy: policy, keepingConnectionFrom: 1000) { _ in }
+    let request = try PreparedRequest(HTTPRequest("https://a.test/" + path), policy: policy, secrets: world.log.secrets)
+    return gate.send(request, keepingConnectionFrom: 1000) { _ in }
   }
 
-  @Test func aFeedWithUnreadRepliesWaitsAndNoOtherDoes() {
+  @Test func aFeedWithUnreadRepliesWaitsAndNoOtherDoes() throws {
     let gate = world.gate(["a.test": Budget(connections: 1)])
-    let requests = (0..<5).map { _ in get("large", for: "slow", through: gate) }
-    _ = get("small", for: "other", through: gate)
+    let requests = try (0..<5).map { _ in try get("large", for: "slow", through: gate) }
+    _ = try get("small", for: "other", through: gate)
     world.wait(10)
     #expect(service.exchanges.map(\.sender) == ["slow", "slow", "other"])
     for request in requests {
@@ -33,11 +34,11 @@ import Testing
     #expect(service.log.count == 6)
   }
 
-  @Test func unreadRepliesCountAgainstTheConnectionsInAll() {
+  @Test func unreadRepliesCountAgainstTheConnectionsInAll() throws {
     var limits = Limits()
     limits.connections = 3
     let gate = world.gate(limits: limits)
-    let requests = (0..<5).map { get("large", for: "feed \($0)", through: gate) }
+    let requests = try (0..<5).map { try get("large", for: "feed \($0)", through: gate) }
     world.wait(10)
     #expect(service.log.count == 3)
     requests[0].cancel()
@@ -45,12 +46,12 @@ import Testing
     #expect(service.log.count == 4)
   }
 
-  @Test func aLargeReplyThatIsRetriedOrRedirectedKeepsNothing() {
+  @Test func aLargeReplyThatIsRetriedOrRedirectedKeepsNothing() throws {
     let page = String(repeating: "x", count: 2000)
     service.answer(.status(503, body: page), .status(302, ["location": "/b"], body: page), .status(200))
     var limits = Limits()
     limits.connections = 1
-    _ = get("a", for: "feed", through: world.gate(limits: limits))
+    _ = try get("a", for: "feed", through: world.gate(limits: limits))
     world.wait(10)
     #expect(service.log.count == 3)
   }

@@ -1,5 +1,6 @@
 import Configuration
 import Expressions
+import Gate
 
 /// The worker's half of a poll. It makes the plugin, subscribes to its pages, and sends them to the engine as records.
 ///
@@ -7,12 +8,21 @@ import Expressions
 final class PollChain: Subscriber {
   private typealias Answer = (Result<HTTPReply, FetchError>) -> Void
 
+  private struct OpenRequest {
+    let number: Int
+    let readsBodyInPieces: Bool
+    let answer: Answer
+  }
+
   private let job: PollJob
   private let worker: any Scheduler
   private let secrets: Secrets
   /// The engine's half. Nil once the poll has ended.
   private var poll: Confined<Poll>?
   private var subscription: (any Subscription)?
+  /// What expressions read. Nil until the options have been read.
+  private var scope: Scope?
+  /// Made at the first page, which a poll that finds nothing new never has.
   private var recordBuilder: RecordBuilder?
   /// Events wait here for one turn, so that a last page and the end reach the engine together.
   private var unsentEvents: [PollEvent] = []
@@ -24,8 +34,8 @@ final class PollChain: Subscriber {
   private var policy: RequestPolicy
   /// Whether the plugin has no URL option. The origin of its first request then counts as named.
   private var choosesItsOrigin = false
-  /// The requests that have no reply yet, by their numbers.
-  private var openRequests: [Int: Answer] = [:]
+  /// The requests that have no reply yet. Mostly there is one.
+  private var openRequests: [OpenRequest] = []
   /// The identity of the first request, if it may be conditional.
   private var firstRequest: UInt64?
   private var newValidators: Validators?
@@ -37,14 +47,14 @@ final class PollChain: Subscriber {
     self.worker = worker
     self.secrets = secrets
     end = PollEnd(outcome: .complete, memory: job.memory)
-    policy = RequestPolicy(sender: job.each.map { "\(job.name)[\($0.key)]" } ?? job.name, plugin: job.source.name)
-    policy.feed = job.name
+    policy = RequestPolicy(sender: job.name, plugin: job.source.name)
     policy.timeout = job.source.timeout
     policy.retry = job.source.retry
   }
 
   func start(for poll: Confined<Poll>, limits: Limits, cacheFolder: String) {
     self.poll = poll
+    if let each = job.each { policy.sender = "\(job.name)[\(each.key)]" }
     let client = HTTPClient { [weak self] request, answer in self?.send(request, then: answer) ?? AnyCancellable {} }
     var context = PollContext(http: client, scheduler: worker, feed: job.name, now: job.began)
     context.folder = job.source.folder
@@ -56,7 +66,7 @@ final class PollChain: Subscriber {
     let origins = job.source.namedOrigins(in: scope)
     policy.namedOrigins = origins?.map(\.origin) ?? []
     choosesItsOrigin = origins == nil
-    if job.keepsCursor {
+    if job.keepsCursor, !job.memory.cursor.isNull || !job.memory.position.isNull {
       context.cursor = secrets.unsealed(job.memory.cursor)
       context.position = secrets.unsealed(job.memory.position)
     }
@@ -65,7 +75,7 @@ final class PollChain: Subscriber {
     do {
       let input = try job.source.input(record: job.parent?.json ?? .null, scope: scope)
       context.scope = input.scope
-      recordBuilder = RecordBuilder(job: job, scope: input.scope, secrets: secrets)
+      self.scope = input.scope
       let plugin = if let shared = job.plugin { shared } else { try job.source.plugin.make(input) }
       plugin.pages(in: context).subscribe(self)
     } catch {
@@ -77,7 +87,7 @@ final class PollChain: Subscriber {
 
   func cancel() {
     poll = nil
-    openRequests = [:]
+    openRequests = []
     unsentEvents = []
     subscription.take()?.cancel()
   }
@@ -90,7 +100,9 @@ final class PollChain: Subscriber {
   }
 
   func receive(_ page: Page) -> Demand {
-    guard poll != nil, let recordBuilder else { return .none }
+    guard poll != nil, let scope else { return .none }
+    let recordBuilder = recordBuilder ?? RecordBuilder(job: job, scope: scope, secrets: secrets)
+    self.recordBuilder = recordBuilder
     newCursor = page.cursor ?? newCursor
     newPosition = page.position
     pageCount += 1
@@ -123,8 +135,8 @@ final class PollChain: Subscriber {
 
   func flush() {
     guard !unsentEvents.isEmpty else { return }
-    poll?.send { [unsentEvents] in $0.receive(unsentEvents) }
-    unsentEvents = []
+    let events = exchange(&unsentEvents, with: [])
+    poll?.send { $0.receive(events) }
   }
 
   // MARK: Requests
@@ -132,21 +144,31 @@ final class PollChain: Subscriber {
   private func send(_ request: HTTPRequest, then answer: @escaping Answer) -> AnyCancellable {
     end.requests += 1
     let number = end.requests
-    openRequests[number] = answer
+    openRequests.append(OpenRequest(number: number, readsBodyInPieces: request.readsBodyInPieces, answer: answer))
     var request = request
     if number == 1 { prepareFirst(&request) }
     if let lastReply { request.cookies = lastReply.cookies(at: worker.now) }
-    poll?.send { [request, policy] in $0.send(request, policy: policy, number: number) }
+    do {
+      let prepared = try PreparedRequest(request, policy: policy, secrets: secrets)
+      if number == 1 { end.host = prepared.host }
+      // A dependent call takes all its pages at once.
+      let isReadInPieces = request.readsBodyInPieces && job.parent == nil
+      poll?.send { $0.send(prepared, number: number, isReadInPieces: isReadInPieces) }
+    } catch {
+      worker.soon { self.deliver(.failure(error), number: number) }
+    }
     return AnyCancellable { [weak self] in
-      guard let self, openRequests.removeValue(forKey: number) != nil else { return }
+      guard let self, takeOpenRequest(number) != nil else { return }
       poll?.send { $0.cancelRequest(number) }
     }
   }
 
+  private func takeOpenRequest(_ number: Int) -> OpenRequest? {
+    openRequests.firstIndex { $0.number == number }.map { openRequests.remove(at: $0) }
+  }
+
   private func prepareFirst(_ request: inout HTTPRequest) {
-    let address = WebAddress(request.url)
-    end.host = address?.host
-    if choosesItsOrigin, let address { policy.namedOrigins = [address.origin] }
+    if choosesItsOrigin, let address = WebAddress(request.url) { policy.namedOrigins = [address.origin] }
     guard request.isConditional, let settings = job.meaning else { return }
     firstRequest = Validators.identity(of: request, settings: settings)
     oldValidators?.apply(to: &request, at: worker.now)
@@ -156,27 +178,27 @@ final class PollChain: Subscriber {
 
   /// Gives the plugin a reply, unless the reply shows that nothing has changed since the last poll.
   func deliver(_ result: Result<HTTPReply, FetchError>, number: Int) {
-    guard let answer = openRequests.removeValue(forKey: number) else { return }
-    var reply: HTTPReply
+    guard let request = takeOpenRequest(number) else { return }
     do {
-      reply = try result.get()
-      reply.body = try reply.content.load()
+      var reply = try result.get()
+      if number == 1 { reportMove(in: reply) }
+      if let validators = try validatorsIfUnchanged(reply) { return finishUnchanged(validators) }
+      if !request.readsBodyInPieces || !reply.isSuccess { reply.body = try reply.content.load() }
+      lastReply = reply
+      lastReply?.body = []
+      request.answer(.success(reply))
     } catch {
-      return answer(.failure(error))
+      request.answer(.failure(error))
     }
-    lastReply = reply
-    lastReply?.body = []
-    if number == 1 { reportMove(in: reply) }
-    guard end.requests == 1, let firstRequest else { return answer(.success(reply)) }
-    if reply.status == 304, let renewed = oldValidators?.renewed(by: reply, at: worker.now) {
-      return finishUnchanged(renewed)
-    }
-    if reply.isSuccess {
-      let validators = Validators(request: firstRequest, reply: reply, at: worker.now)
-      guard validators.reply != oldValidators?.reply else { return finishUnchanged(validators) }
-      newValidators = validators
-    }
-    answer(.success(reply))
+  }
+
+  /// Nil if the reply must be read. Its validators are then kept, in case it is the poll's only one.
+  private func validatorsIfUnchanged(_ reply: HTTPReply) throws(FetchError) -> Validators? {
+    guard end.requests == 1, let firstRequest else { return nil }
+    if reply.status == 304 { return oldValidators?.renewed(by: reply, at: worker.now) }
+    guard reply.isSuccess else { return nil }
+    newValidators = try Validators(request: firstRequest, reply: reply, at: worker.now)
+    return newValidators?.reply == oldValidators?.reply ? newValidators : nil
   }
 
   private func reportMove(in reply: HTTPReply) {

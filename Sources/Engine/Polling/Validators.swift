@@ -20,10 +20,11 @@ struct Validators: Sendable {
   /// The value of `request`.
   static func identity(of request: HTTPRequest, settings: Digest) -> UInt64 {
     var digest = settings.followed(by: Digest(of: request.method)).followed(by: Digest(of: request.url))
-    let lasting = request.query.entries.filter { !request.volatileParameters.contains($0.name) }
-    for (name, value) in lasting + request.headers.entries {
-      digest = digest.followed(by: Digest(of: name)).followed(by: Digest(of: value))
+    func add(_ entry: (name: String, value: String)) {
+      digest = digest.followed(by: Digest(of: entry.name)).followed(by: Digest(of: entry.value))
     }
+    for entry in request.query.entries where !request.volatileParameters.contains(entry.name) { add(entry) }
+    for entry in request.headers.entries { add(entry) }
     return digest.followed(by: Digest(of: request.body ?? [])).low
   }
 
@@ -49,7 +50,7 @@ struct Validators: Sendable {
 
   /// These validators as they may be stored. The headers are dropped if a service has put a secret in one.
   func without(_ secrets: Secrets) -> Validators {
-    guard secrets.appear(in: [JSON(entityTag), JSON(lastModified)]) else { return self }
+    guard !secrets.isEmpty, secrets.appear(in: [JSON(entityTag), JSON(lastModified)]) else { return self }
     return Validators(request: request, reply: reply)
   }
 
@@ -69,10 +70,17 @@ struct Validators: Sendable {
 }
 
 extension Validators {
-  init(request: UInt64, reply: HTTPReply, at now: Instant) {
+  init(request: UInt64, reply: HTTPReply, at now: Instant) throws(FetchError) {
+    // A body in a file is hashed piece by piece, so that it need not be loaded.
+    let size = reply.content.count
+    let step = ReplyBody.mostBytesInMemory
+    var body = Digest(of: try reply.content.read(0..<min(step, size)))
+    for start in stride(from: step, to: size, by: step) {
+      body = body.followed(by: Digest(of: try reply.content.read(start..<min(start + step, size))))
+    }
     let context = Digest(of: reply.headers["link"] ?? "").followed(by: Digest(of: reply.headers["content-type"] ?? ""))
     self.init(
-      request: request, reply: Digest(of: reply.body).followed(by: context).low,
+      request: request, reply: body.followed(by: context).low,
       entityTag: Self.header("etag", of: reply), lastModified: Self.lastModified(of: reply, at: now),
       redirectTarget: reply.redirection?.target)
   }

@@ -13,9 +13,9 @@ final class Admission {
   private let state: GateState
   private let scheduler: any Scheduler
   private let isShared: Bool
-  private var budgets = Budgets()
-  private var room = WaitingRoom<Pass>()
-  private var unread = UnreadReplies<Pass>()
+  private var lanes = BudgetLanes()
+  private var room = WaitingRoom()
+  private var unread = UnreadReplies()
   private var lastTicket = 0
   private var isAdmitting = false
   private var holds: HoldList
@@ -45,13 +45,15 @@ final class Admission {
     bootTime = scheduler.now - scheduler.uptime
   }
 
+  private var budgets: Budgets { lanes.budgets }
+
   func configure(budgets: Budgets, connections: Int) {
-    self.budgets = budgets
-    let waiting = room.removeAll()
+    let waiting = room.removeAll(from: lanes.all)
+    lanes.replaceBudgets(by: budgets)
     for alarm in rateAlarms.values { alarm.cancel() }
-    room.setLimit(connections, of: .anyConnection)
+    room.setLimit(connections, of: lanes.anyConnection)
     for (key, budget) in budgets.byKey.sorted(by: { $0.key < $1.key }) {
-      if let limit = budget.connections { room.setLimit(max(1, limit), of: .connection(key)) }
+      if let limit = budget.connections { room.setLimit(max(1, limit), of: lanes.connectionSlot(of: key)) }
       updateRoomInRate(of: key)
     }
     waiting.forEach(enqueue)
@@ -69,8 +71,8 @@ final class Admission {
   /// Ends the pass's exchange, but counts its reply against `limits.connections` and its feed until `end`.
   func keepUnreadReply(of pass: Pass, size: Int) {
     pass.unreadBytes = size
-    unread.add(size, of: pass.policy.feed)
-    releaseSlots(of: pass) { $0 != .anyConnection }
+    unread.add(size, of: pass.feed)
+    releaseSlots(of: pass) { $0.kind != .anyConnection }
     admit()
   }
 
@@ -79,7 +81,7 @@ final class Admission {
     pass.then = nil
     pass.alarm.take()?.cancel()
     releaseSlots(of: pass)
-    if let size = pass.unreadBytes.take() { unread.remove(size, of: pass.policy.feed).forEach(enqueue) }
+    if let size = pass.unreadBytes.take() { unread.remove(size, of: pass.feed).forEach(enqueue) }
     admit()
   }
 
@@ -109,7 +111,7 @@ final class Admission {
   }
 
   private func status(of budget: Budget, key: String) -> JSON {
-    let allowance = allowances(of: key).last
+    let allowance = lanes.allowances(of: key).last
     let used = allowance.map { ledger.usage(of: $0, at: clock.now).used }
     return [
       "rate": JSON(budget.rate?.description), "quota": JSON(budget.quota?.description), "used": JSON(used),
@@ -119,21 +121,11 @@ final class Admission {
 
   // MARK: Waiting
 
-  private func allowances(of key: String) -> [Allowance] {
-    let budget = budgets.byKey[key]
-    return [(Allowance.Kind.rate, budget?.rate), (.quota, budget?.quota)].compactMap { kind, rate in
-      rate.map { Allowance(kind: kind, key: key, rate: $0) }
-    }
-  }
-
   private func enqueue(_ pass: Pass) {
     guard pass.isWaiting, !applyHold(to: pass) else { return }
-    let keys = budgets.keys(plugin: pass.policy.plugin, host: pass.host)
-    let connections = keys.filter { budgets.byKey[$0]?.connections != nil }.map(Slot.connection)
-    pass.allowances = keys.flatMap(allowances)
-    let rates = pass.allowances.filter { $0.kind == .rate }.map { Slot.rate($0.key) }
-    let needs = rates + connections + [.anyConnection]
-    room.add(pass, ticket: pass.ticket, needs: needs, host: connections.isEmpty ? pass.host : nil)
+    let lane = lanes.lane(plugin: pass.plugin, host: pass.host)
+    pass.allowances = lane.allowances
+    room.add(pass, to: lane)
   }
 
   private func enqueue(_ pass: Pass, after wait: Duration) {
@@ -156,8 +148,12 @@ final class Admission {
     return true
   }
 
-  private func releaseSlots(of pass: Pass, where isReleased: (Slot) -> Bool = { _ in true }) {
-    room.release(pass.slots.filter(isReleased))
+  private func releaseSlots(of pass: Pass) {
+    for slot in exchange(&pass.slots, with: []) { room.release(slot) }
+  }
+
+  private func releaseSlots(of pass: Pass, where isReleased: (Slot) -> Bool) {
+    for slot in pass.slots where isReleased(slot) { room.release(slot) }
     pass.slots.removeAll(where: isReleased)
   }
 
@@ -165,9 +161,8 @@ final class Admission {
     guard !isAdmitting, !isPaused else { return }
     isAdmitting = true
     defer { isAdmitting = false }
-    while let (pass, slots) = room.next() {
-      pass.slots = slots
-      if !pass.isWaiting || unread.setsAside(pass, of: pass.policy.feed) {
+    while let pass = room.next() {
+      if !pass.isWaiting || unread.setsAside(pass, of: pass.feed) {
         releaseSlots(of: pass)
       } else if applyHold(to: pass) {
         continue
@@ -186,10 +181,10 @@ final class Admission {
   /// Lets as many passes go on to a reservation as the rate has room for, and looks again when it has more.
   private func updateRoomInRate(of key: String) {
     rateAlarms.removeValue(forKey: key)?.cancel()
-    guard let allowance = allowances(of: key).first(where: { $0.kind == .rate }) else { return }
+    guard let allowance = lanes.allowances(of: key).first(where: { $0.kind == .rate }) else { return }
     let now = clock.now
     let (used, opening) = ledger.usage(of: allowance, at: now)
-    room.setLimit(allowance.rate.count - used, of: .rate(key))
+    room.setLimit(allowance.rate.count - used, of: lanes.rateSlot(of: key))
     guard let opening else { return }
     rateAlarms[key] = scheduler.after(opening - now) { [weak self] in
       self?.updateRoomInRate(of: key)
@@ -230,7 +225,7 @@ final class Admission {
     for (pass, verdict) in zip(passes, reservation.verdicts) where pass.isWaiting && !applyHold(to: pass) {
       if verdict == .granted {
         counted.formUnion(pass.allowances.map(\.name))
-        releaseSlots(of: pass) { if case .rate = $0 { true } else { false } }
+        releaseSlots(of: pass) { $0.kind == .rate }
         pass.then.take()?(nil)
       } else {
         releaseSlots(of: pass)

@@ -3,10 +3,7 @@ import PluginKit
 
 /// One exchange's place in the queue, and then its right to a connection. Only `Admission` changes it.
 final class Pass {
-  let host: String
-  let policy: RequestPolicy
-  /// Gives `Hop.credentialID`, which takes some work and is needed only where there are holds.
-  private let credentialID: () -> String
+  private let request: PreparedRequest
   /// Hears nil when the exchange may be sent, or else why it may not. Nil after that, or once the pass has ended.
   var then: ((FetchError?) -> Void)?
 
@@ -19,14 +16,14 @@ final class Pass {
   /// The size of its reply, while that waits to be read.
   var unreadBytes: Int?
 
-  init(host: String, policy: RequestPolicy, credentialID: @escaping () -> String, then: @escaping (FetchError?) -> Void)
-  {
-    self.host = host
-    self.policy = policy
-    self.credentialID = credentialID
+  init(for request: PreparedRequest, then: @escaping (FetchError?) -> Void) {
+    self.request = request
     self.then = then
   }
 
+  var host: String { request.host }
+  var feed: String { request.feed }
+  var plugin: String? { request.policy.plugin }
   var isWaiting: Bool { then != nil }
 
   /// The keys under which holds of these scopes would stop it.
@@ -35,8 +32,8 @@ final class Pass {
     return scopes.flatMap { scope -> [Hold.Subject] in
       switch scope {
       case .host: hosts.map(Hold.Subject.host)
-      case .credential: hosts.map { [id = credentialID()] in .credential(id, host: $0) }
-      case .sender: [.sender(policy.sender)]
+      case .credential: hosts.map { [id = request.hop.credentialID] in .credential(id, host: $0) }
+      case .sender: [.sender(request.policy.sender)]
       }
     }
     .map(\.key)

@@ -1,133 +1,154 @@
 import Platform
 
-/// A limited resource, of which each request under way takes one.
-enum Slot: Hashable, Sendable {
-  /// `limits.connections`.
-  case anyConnection
-  /// A connection to a host for which no budget sets `connections`.
-  case host(String)
-  /// A connection of the budget with this key.
-  case connection(String)
-  /// Room in the rate of the budget with this key, until the request has been counted there.
-  case rate(String)
+/// A limited resource, such as the connections of a budget. Each request under way takes one unit of it.
+final class Slot {
+  enum Kind: Equatable {
+    /// `limits.connections`.
+    case anyConnection
+    /// The connections of a budget.
+    case connection
+    /// The connections to a host for which no budget sets `connections`.
+    case host(String)
+    /// The room in a rate. A request takes it only until it has been counted in the ledger.
+    case rate
+  }
+
+  let kind: Kind
+  fileprivate var limit: Int
+  fileprivate var taken = 0
+  /// The lanes that wait for this slot. A lane waits for one slot at a time: the one that it last found full.
+  fileprivate var parked = Heap<Ticketed<Lane>>()
+  /// For a host: the passes that stepped aside because it was busy, by the lane that they left.
+  fileprivate var aside: [(lane: Lane, passes: Heap<Ticketed<Pass>>)] = []
+
+  init(_ kind: Kind, limit: Int = 0) {
+    self.kind = kind
+    self.limit = limit
+  }
+
+  fileprivate var hasRoom: Bool { taken < limit }
 }
 
-/// Lets waiters go in the order of their tickets, each when all the slots that it needs are free.
+/// The passes that count against the same budgets. They wait as one, so the work does not grow with their number.
+final class Lane {
+  /// Never empty.
+  let needs: [Slot]
+  let allowances: [Allowance]
+  /// Whether a pass also needs a connection to its own host, because no budget sets `connections`.
+  let needsHost: Bool
+  fileprivate var passes = Heap<Ticketed<Pass>>()
+
+  init(needs: [Slot], allowances: [Allowance], needsHost: Bool) {
+    self.needs = needs
+    self.allowances = allowances
+    self.needsHost = needsHost
+  }
+}
+
+private struct Ticketed<Value>: Comparable {
+  let ticket: Int
+  let value: Value
+
+  static func < (left: Self, right: Self) -> Bool { left.ticket < right.ticket }
+  static func == (left: Self, right: Self) -> Bool { left.ticket == right.ticket }
+}
+
+/// Lets passes go in the order of their tickets, each when all the slots that it needs are free.
 ///
-/// A waiter holds nothing while it waits, so one stuck host or slow rate delays no request that does not need it.
-/// Waiters with the same budgets form a lane, which waits as one, so the work does not grow with their number. Hosts
-/// are too many to have lanes: a waiter whose host is busy steps aside until a connection to it ends.
-struct WaitingRoom<Waiter> {
-  static var connectionsPerHost: Int { 8 }
+/// A pass holds nothing while it waits, so one stuck host or slow rate delays no request that does not need it. Hosts
+/// are too many to have lanes of their own: a pass whose host is busy steps aside until a connection to it ends.
+struct WaitingRoom {
+  private static let connectionsPerHost = 8
 
-  private struct Ticketed<Value>: Comparable {
-    let ticket: Int
-    let value: Value
-
-    static func < (left: Self, right: Self) -> Bool { left.ticket < right.ticket }
-    static func == (left: Self, right: Self) -> Bool { left.ticket == right.ticket }
-  }
-
-  private typealias Entry = Ticketed<(waiter: Waiter, host: Slot?)>
-
-  private final class Lane {
-    let needs: [Slot]
-    var waiters = Heap<Entry>()
-
-    init(needs: [Slot]) { self.needs = needs }
-  }
-
-  private var limits: [Slot: Int] = [:]
-  private var taken: [Slot: Int] = [:]
-  private var lanes: [[Slot]: Lane] = [:]
-  /// The lanes that wait for each slot. A lane waits for one slot at a time: the one that it last found full.
-  private var parked: [Slot: Heap<Ticketed<Lane>>] = [:]
-  /// The waiters whose host is busy, by host and then by the needs of their lane.
-  private var aside: [Slot: [[Slot]: Heap<Entry>]] = [:]
+  /// The hosts that have requests under way or set aside.
+  private var hosts: [String: Slot] = [:]
   /// Slots at which a lane may be able to move on.
   private var opened: [Slot] = []
 
-  /// `needs` is not empty. With a `host`, the waiter needs one of that host's connections too.
-  mutating func add(_ waiter: Waiter, ticket: Int, needs: [Slot], host: String?) {
-    join(Entry(ticket: ticket, value: (waiter, host.map(Slot.host))), needs: needs)
+  mutating func add(_ pass: Pass, to lane: Lane) {
+    let isParked = lane.passes.count > 0
+    lane.passes.insert(Ticketed(ticket: pass.ticket, value: pass))
+    guard !isParked else { return }
+    park(lane, at: lane.needs[0])
+    open(lane.needs[0])
   }
 
   mutating func setLimit(_ limit: Int, of slot: Slot) {
-    limits[slot] = limit
+    slot.limit = limit
     open(slot)
   }
 
-  mutating func release(_ slots: [Slot]) {
-    for slot in slots {
-      taken[slot] = taken[slot].flatMap { $0 > 1 ? $0 - 1 : nil }
-      open(slot)
-      for needs in aside[slot].map({ Array($0.keys) }) ?? [] {
-        if let entry = aside[slot]?[needs]?.popLeast() { join(entry, needs: needs) }
-        if aside[slot]?[needs]?.count == 0 { aside[slot]?[needs] = nil }
-      }
-      if aside[slot]?.isEmpty == true { aside[slot] = nil }
+  mutating func release(_ slot: Slot) {
+    slot.taken -= 1
+    open(slot)
+    guard case .host(let name) = slot.kind else { return }
+    if slot.taken == 0 && slot.aside.isEmpty { hosts[name] = nil }
+    for index in slot.aside.indices.reversed() {
+      if let pass = slot.aside[index].passes.popLeast()?.value { add(pass, to: slot.aside[index].lane) }
+      if slot.aside[index].passes.count == 0 { slot.aside.remove(at: index) }
     }
   }
 
-  /// The next waiter that may go, which has now taken its slots.
-  mutating func next() -> (waiter: Waiter, slots: [Slot])? {
-    while let slot = earliestOpenSlot(), let lane = parked[slot]?.popLeast()?.value {
-      if parked[slot]?.count == 0 { parked[slot] = nil }
-      if let full = lane.needs.first(where: { !hasRoom($0) }) {
+  /// The next pass that may go. It has now taken its slots.
+  mutating func next() -> Pass? {
+    while let slot = earliestOpenSlot(), let lane = slot.parked.popLeast()?.value {
+      if let full = lane.needs.first(where: { !$0.hasRoom }) {
         park(lane, at: full)
-      } else if let first = lane.waiters.popLeast() {
+      } else if let first = lane.passes.popLeast() {
         park(lane, at: slot)
-        if let host = first.value.host, !hasRoom(host) {
-          aside[host, default: [:]][lane.needs, default: Heap()].insert(first)
+        let pass = first.value
+        let host = lane.needsHost ? self.slot(ofHost: pass.host) : nil
+        if let host, !host.hasRoom {
+          setAside(first, of: lane, at: host)
           continue
         }
-        let slots = lane.needs + (first.value.host.map { [$0] } ?? [])
-        for slot in slots { taken[slot, default: 0] += 1 }
-        return (first.value.waiter, slots)
+        pass.slots = host.map { lane.needs + [$0] } ?? lane.needs
+        for slot in pass.slots { slot.taken += 1 }
+        return pass
       }
     }
     return nil
   }
 
-  /// Removes the limits and returns all waiters, for when the budgets change. Slots that are taken stay taken.
-  mutating func removeAll() -> [Waiter] {
-    var entries: [Entry] = []
-    for var queue in lanes.values.map(\.waiters) + aside.values.flatMap(\.values) {
+  /// Takes all passes out of these lanes, for when the budgets change. Slots that are taken stay taken.
+  mutating func removeAll(from lanes: some Sequence<Lane>) -> [Pass] {
+    var queues: [Heap<Ticketed<Pass>>] = []
+    for lane in lanes {
+      queues.append(exchange(&lane.passes, with: Heap()))
+      for slot in lane.needs { slot.parked = Heap() }
+    }
+    for host in hosts.values { queues += exchange(&host.aside, with: []).map(\.passes) }
+    opened = []
+    var entries: [Ticketed<Pass>] = []
+    for var queue in queues {
       while let entry = queue.popLeast() { entries.append(entry) }
     }
-    limits = [:]
-    lanes = [:]
-    parked = [:]
-    aside = [:]
-    opened = []
-    return entries.sorted().map(\.value.waiter)
+    return entries.sorted().map(\.value)
   }
 
-  private mutating func join(_ entry: Entry, needs: [Slot]) {
-    if let lane = lanes[needs] { return lane.waiters.insert(entry) }
-    let lane = Lane(needs: needs)
-    lane.waiters.insert(entry)
-    lanes[needs] = lane
-    park(lane, at: needs[0])
-    open(needs[0])
+  private mutating func slot(ofHost name: String) -> Slot {
+    if let known = hosts[name] { return known }
+    let slot = Slot(.host(name), limit: Self.connectionsPerHost)
+    hosts[name] = slot
+    return slot
   }
 
-  private func hasRoom(_ slot: Slot) -> Bool { taken[slot, default: 0] < limits[slot] ?? Self.connectionsPerHost }
+  private func setAside(_ entry: Ticketed<Pass>, of lane: Lane, at host: Slot) {
+    let index = host.aside.firstIndex { $0.lane === lane } ?? host.aside.count
+    if index == host.aside.count { host.aside.append((lane, Heap())) }
+    host.aside[index].passes.insert(entry)
+  }
 
   private mutating func open(_ slot: Slot) {
-    if parked[slot] != nil, !opened.contains(slot) { opened.append(slot) }
+    if slot.parked.count > 0, !opened.contains(where: { $0 === slot }) { opened.append(slot) }
   }
 
-  private mutating func park(_ lane: Lane, at slot: Slot) {
-    guard let first = lane.waiters.least else {
-      lanes[lane.needs] = nil
-      return
-    }
-    parked[slot, default: Heap()].insert(Ticketed(ticket: first.ticket, value: lane))
+  private func park(_ lane: Lane, at slot: Slot) {
+    if let first = lane.passes.least { slot.parked.insert(Ticketed(ticket: first.ticket, value: lane)) }
   }
 
   private mutating func earliestOpenSlot() -> Slot? {
-    opened = opened.filter { parked[$0] != nil && hasRoom($0) }
-    return opened.min { parked[$0]?.least?.ticket ?? .max < parked[$1]?.least?.ticket ?? .max }
+    opened.removeAll { $0.parked.count == 0 || !$0.hasRoom }
+    return opened.min { $0.parked.least?.ticket ?? .max < $1.parked.least?.ticket ?? .max }
   }
 }

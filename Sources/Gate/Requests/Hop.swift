@@ -4,12 +4,15 @@ import Platform
 import PluginKit
 
 /// A request to one address: the first, or one that a redirect led to. It has only the credentials that belong there.
-struct Hop {
+struct Hop: Sendable {
   private static let mostRedirects = 10
+  private static let userAgent = "scheduler/" + programVersion
 
   var address: WebAddress
   /// Its `url` and `query` have gone into `address`, and its `auth` into its `authenticator`.
   var request: HTTPRequest
+  /// Whether the configuration names this origin. Any other came from fetched data.
+  private(set) var isNamed: Bool
   let policy: RequestPolicy
   let knownSecrets: Secrets
   private let isSignIn: Bool
@@ -20,6 +23,7 @@ struct Hop {
 
   init(_ request: HTTPRequest, policy: RequestPolicy, secrets: Secrets, isSignIn: Bool = false) throws(FetchError) {
     address = try Self.address(request.url)
+    isNamed = policy.namedOrigins.contains(address.origin)
     self.request = request
     self.policy = policy
     self.isSignIn = isSignIn
@@ -37,9 +41,6 @@ struct Hop {
 
   var method: String { request.method }
 
-  /// Whether the configuration names this origin. Any other came from fetched data.
-  var isNamed: Bool { policy.namedOrigins.contains(address.origin) }
-
   /// The address for messages. It leaves out the query, which may hold a key, and a webhook's path, which is one.
   var shownAddress: String {
     let path = policy.plugin == nil ? "" : knownSecrets.maskedInPath(address.path)
@@ -54,14 +55,14 @@ struct Hop {
 
   private var addressHash: UInt64 { Digest(of: address.description).low }
 
-  /// The request as it goes over the wire.
-  func exchange(limits: Limits, auth context: AuthContext) throws(FetchError) -> Exchange {
+  /// The request as it goes over the wire, but for the limits and the credentials of `auth`.
+  var exchange: Exchange {
     var exchange = Exchange(address.description, method: method, headers: request.headers, body: request.body)
     if let condition = request.condition, condition.redirectTarget.map({ $0 == addressHash }) ?? (redirects == 0) {
       exchange.headers["If-None-Match"] = condition.entityTag
       exchange.headers["If-Modified-Since"] = condition.lastModified
     }
-    exchange.headers.setUnlessGiven("User-Agent", "scheduler/" + programVersion)
+    exchange.headers.setUnlessGiven("User-Agent", Self.userAgent)
     if let cookies = request.cookies.header(for: address) { exchange.headers.setUnlessGiven("Cookie", cookies) }
     exchange.timeout = policy.timeout
     exchange.sender = policy.sender
@@ -71,18 +72,14 @@ struct Hop {
     exchange.isSignIn = isSignIn
     exchange.volatileParameters = request.volatileParameters
     exchange.pageTokens = request.pageTokens
-    exchange.maxSize = min(request.maxSize ?? .max, limits.bodySize)
-    exchange.allowsPrivate = isNamed || limits.allowPrivate.contains(address.host)
-    if let authenticator = request.authenticator {
-      try authenticator.authorize(&exchange, in: context)
-      try Self.check(exchange.headers)
-    }
     return exchange
   }
 
   /// The hop that the reply redirects to. Nil if the reply is final.
   func redirected(by reply: HTTPReply, at now: Instant) throws(FetchError) -> Hop? {
-    guard [301, 302, 303, 307, 308].contains(reply.status), let location = reply.headers["location"] else { return nil }
+    guard (301...303).contains(reply.status) || (307...308).contains(reply.status),
+      let location = reply.headers["location"]
+    else { return nil }
     guard redirects < Self.mostRedirects else {
       throw FetchError(.limit, "\(shownAddress): more than \(Self.mostRedirects) redirects")
     }
@@ -106,6 +103,7 @@ struct Hop {
         throw FetchError(
           .limit, "\(shownAddress) redirects to another origin, which may not have the secret in the body")
       }
+      next.isNamed = policy.namedOrigins.contains(next.address.origin)
       next.dropCredentials()
     }
     next.moveUserInfoToHeader()
@@ -131,7 +129,7 @@ struct Hop {
   }
 
   /// Fetched text in a header must not be able to start another header or request.
-  private static func check(_ headers: Parameters) throws(FetchError) {
+  static func check(_ headers: Parameters) throws(FetchError) {
     for (name, value) in headers.entries {
       guard name.isHTTPToken else {
         throw FetchError(.plugin, "`\(name.shortened(to: 40))` cannot be the name of a header")
@@ -139,15 +137,6 @@ struct Hop {
       guard value.isFitForHeader else {
         throw FetchError(.plugin, "the header \(name) holds a line break or another control character")
       }
-    }
-  }
-}
-
-extension Limits.PrivateHosts {
-  fileprivate func contains(_ host: String) -> Bool {
-    guard case .only(let patterns) = self else { return true }
-    return patterns.contains { pattern in
-      pattern.hasPrefix("*.") ? ("." + host).hasSuffix(pattern.dropFirst()) : pattern == host || pattern == "[\(host)]"
     }
   }
 }

@@ -7,7 +7,6 @@ import PluginKit
 /// to another try: with new credentials, after a wait, or at the address of a redirect.
 final class PendingRequest: Cancellable {
   private let gate: Gate
-  private let policy: RequestPolicy
   /// A reply of this size or more keeps its pass until the request is cancelled.
   private let largeReplySize: Int
   /// Nil once the request has been answered or cancelled.
@@ -22,24 +21,23 @@ final class PendingRequest: Cancellable {
   private var stop: (() -> Void)?
 
   init(
-    gate: Gate, policy: RequestPolicy, largeReplySize: Int = .max,
+    gate: Gate, largeReplySize: Int = .max,
     then: @escaping (Result<HTTPReply, FetchError>) -> Void
   ) {
     self.gate = gate
-    self.policy = policy
     self.largeReplySize = largeReplySize
     self.then = then
   }
 
-  func start(_ request: HTTPRequest, isSignIn: Bool = false) {
+  func start(_ request: HTTPRequest, policy: RequestPolicy, isSignIn: Bool = false) {
     do {
-      let hop = try Hop(request, policy: policy, secrets: gate.log.secrets, isSignIn: isSignIn)
-      hop.maskCredentials()
-      beginTry(of: hop)
+      start(try PreparedRequest(request, policy: policy, secrets: gate.log.secrets, isSignIn: isSignIn))
     } catch {
       fail(error)
     }
   }
+
+  func start(_ request: PreparedRequest) { beginTry(of: request) }
 
   func cancel() {
     then = nil
@@ -63,40 +61,38 @@ final class PendingRequest: Cancellable {
 
   // MARK: Sending
 
-  private func beginTry(of hop: Hop, refusedToken: String? = nil) {
+  private func beginTry(of request: PreparedRequest, refusedToken: String? = nil) {
     grant = nil
-    guard let kind = hop.request.authenticator as? any SessionAuthKind, let sessions = gate.sessions else {
-      return queue(hop)
+    guard let kind = request.authenticator as? any SessionAuthKind, let sessions = gate.sessions else {
+      return queue(request)
     }
     let need = SessionKeeper.Need(
-      kind: kind, refusedToken: refusedToken, send: signInSender(for: hop), timeout: policy.timeout)
+      kind: kind, refusedToken: refusedToken, send: signInSender(for: request), timeout: request.policy.timeout)
     sessions.session(for: need) { [self] result in
       guard !isOver else { return }
       switch result {
       case .success(let grant):
         self.grant = grant
-        queue(hop)
+        queue(request)
       case .failure(let error): fail(error)
       }
     }
   }
 
-  private func signInSender(for hop: Hop) -> SignInContext.Send {
-    { [gate, policy] request, then in
-      var request = request
-      request.tls = hop.request.tls
-      request.proxy = hop.request.proxy
-      var policy = policy
-      policy.namedOrigins = WebAddress(request.url).map { [$0.origin] } ?? []
-      PendingRequest(gate: gate, policy: policy, then: then).start(request, isSignIn: true)
+  private func signInSender(for request: PreparedRequest) -> SignInContext.Send {
+    { [gate] signIn, then in
+      var signIn = signIn
+      signIn.tls = request.hop.request.tls
+      signIn.proxy = request.hop.request.proxy
+      var policy = request.policy
+      policy.namedOrigins = WebAddress(signIn.url).map { [$0.origin] } ?? []
+      PendingRequest(gate: gate, then: then).start(signIn, policy: policy, isSignIn: true)
     }
   }
 
-  private func queue(_ hop: Hop) {
-    let pass = Pass(host: hop.address.host, policy: policy) {
-      hop.credentialID
-    } then: { [self] refusal in
-      if let refusal { fail(refusal) } else { send(hop) }
+  private func queue(_ request: PreparedRequest) {
+    let pass = Pass(for: request) { [self] refusal in
+      if let refusal { fail(refusal) } else { send(request) }
     }
     self.pass = pass
     gate.admission.begin(pass)
@@ -109,10 +105,10 @@ final class PendingRequest: Cancellable {
     return context
   }
 
-  private func send(_ hop: Hop) {
+  private func send(_ request: PreparedRequest) {
     do {
-      let exchange = try hop.exchange(limits: gate.limits, auth: authContext)
-      let receiver = Confined({ [self] in receive($0, for: hop) }, to: gate.scheduler)
+      let exchange = try request.exchange(limits: gate.limits, auth: authContext)
+      let receiver = Confined({ [self] in receive($0, for: request) }, to: gate.scheduler)
       stop = gate.transport.start(exchange) { result in receiver.send { $0(result) } }
     } catch {
       fail(error)
@@ -121,66 +117,71 @@ final class PendingRequest: Cancellable {
 
   // MARK: Receiving
 
-  private func receive(_ result: Result<HTTPReply, FetchError>, for hop: Hop) {
+  private func receive(_ result: Result<HTTPReply, FetchError>, for request: PreparedRequest) {
     guard !isOver, let pass else { return }
     stop = nil
     switch result {
     case .failure(var error):
       endPass()
-      error.message = "\(hop.shownAddress): \(error.message)"
+      error.message = "\(request.shownAddress): \(error.message)"
       let isTransient = error.kind == .network || error.kind == .timeout
-      if isTransient && hasTriesLeft { return retry(hop, because: error.message) }
+      if isTransient && hasTriesLeft(for: request) { return retry(request, because: error.message) }
       then.take()?(.failure(error))
     case .success(let reply):
       let size = reply.content.count
-      gate.log.debug("\(hop.method) \(hop.shownAddress): \(reply.status), \(size) bytes", about: policy.sender)
-      let advice = RetryAdvice(reply, now: gate.scheduler.now, backoff: policy.retry.wait(after: attempt, jitter: 0))
+      gate.log.debug(
+        "\(request.hop.method) \(request.shownAddress): \(reply.status), \(size) bytes",
+        about: request.policy.sender)
+      let advice = RetryAdvice(
+        reply, now: gate.scheduler.now, backoff: request.policy.retry.wait(after: attempt, jitter: 0))
       let wait = advice.wait ?? .zero
       // Start the hold first. Otherwise a queued request would take this one's connection and be refused too.
       if wait > .zero {
         gate.admission.hold(advice.scope, of: pass, for: wait, status: reply.status) { [self] in
-          act(on: reply, advice, for: hop)
+          act(on: reply, advice, for: request)
         }
       }
       if size >= largeReplySize { gate.admission.keepUnreadReply(of: pass, size: size) } else { endPass() }
-      if wait == .zero { act(on: reply, advice, for: hop) }
+      if wait == .zero { act(on: reply, advice, for: request) }
     }
   }
 
-  private func act(on reply: HTTPReply, _ advice: RetryAdvice, for hop: Hop) {
+  private func act(on reply: HTTPReply, _ advice: RetryAdvice, for request: PreparedRequest) {
     guard !isOver else { return }
-    if needsNewCredentials(after: reply, advice, for: hop) {
+    if needsNewCredentials(after: reply, advice, for: request) {
       endPass()
       refusedBy = reply
-      return beginTry(of: hop, refusedToken: grant?.session.token)
+      return beginTry(of: request, refusedToken: grant?.session.token)
     }
-    if advice.isWorthRetrying && hasTriesLeft {
+    if advice.isWorthRetrying && hasTriesLeft(for: request) {
       endPass()
-      return retry(hop, because: "\(hop.shownAddress): status \(reply.status)", atLeast: advice.wait ?? .zero)
+      return retry(
+        request, because: "\(request.shownAddress): status \(reply.status)", atLeast: advice.wait ?? .zero)
     }
     do {
-      if let next = try hop.redirected(by: reply, at: gate.scheduler.now) {
+      if let next = try request.hop.redirected(by: reply, at: gate.scheduler.now) {
         endPass()
-        return beginTry(of: next)
+        return beginTry(of: PreparedRequest(next))
       }
       var reply = reply
       reply.maxDepth = gate.limits.depth
-      reply.redirection = hop.redirection
-      reply.earlierCookies = hop.request.cookies
+      reply.redirection = request.hop.redirection
+      reply.earlierCookies = request.hop.request.cookies
       then.take()?(.success(reply))
     } catch {
       fail(error)
     }
   }
 
-  private func needsNewCredentials(after reply: HTTPReply, _ advice: RetryAdvice, for hop: Hop) -> Bool {
-    switch hop.request.authenticator?.refusal(in: reply, context: authContext) {
+  private func needsNewCredentials(after reply: HTTPReply, _ advice: RetryAdvice, for request: PreparedRequest) -> Bool
+  {
+    switch request.authenticator?.refusal(in: reply, context: authContext) {
     case nil: return false
     case .certain: return refusedBy == nil
     case .possible:
       // A reply that asks for a pause is about a rate limit, and not about the credentials.
       guard advice.wait == nil else { return false }
-      guard let kind = hop.request.authenticator as? any SessionAuthKind, let sessions = gate.sessions else {
+      guard let kind = request.authenticator as? any SessionAuthKind, let sessions = gate.sessions else {
         return refusedBy == nil
       }
       guard refusedBy == nil else {
@@ -191,15 +192,15 @@ final class PendingRequest: Cancellable {
     }
   }
 
-  private var hasTriesLeft: Bool { attempt < policy.retry.attempts }
+  private func hasTriesLeft(for request: PreparedRequest) -> Bool { attempt < request.policy.retry.attempts }
 
-  private func retry(_ hop: Hop, because cause: String, atLeast asked: Duration = .zero) {
-    let wait = max(asked, policy.retry.wait(after: attempt, jitter: gate.random()))
-    gate.log.debug("\(cause); trying again in \(wait.readable)", about: policy.sender)
+  private func retry(_ request: PreparedRequest, because cause: String, atLeast asked: Duration = .zero) {
+    let wait = max(asked, request.policy.retry.wait(after: attempt, jitter: gate.random()))
+    gate.log.debug("\(cause); trying again in \(wait.readable)", about: request.policy.sender)
     attempt += 1
     let alarm = gate.scheduler.after(wait) { [self] in
       stop = nil
-      if !isOver { beginTry(of: hop) }
+      if !isOver { beginTry(of: request) }
     }
     stop = alarm.cancel
   }

@@ -3,7 +3,10 @@ extension HTTPClient {
   public func page(
     _ request: HTTPRequest, read: @escaping (HTTPReply) throws(FetchError) -> Page
   ) -> AnyPublisher<Page, FetchError> {
-    send(request).tryMap { reply throws(FetchError) in reply.status == 204 ? Page() : try read(reply) }
+    PagePublisher(client: self) {
+      OnePagePerReply(request: { request }, read: { reply throws(FetchError) in .lastPage(try read(reply)) })
+    }
+    .eraseToAnyPublisher()
   }
 
   /// A poll of several pages, each requested only when there is demand for it. A 204 is a last page without items.
@@ -16,28 +19,43 @@ extension HTTPClient {
     request: @escaping (Place) throws(FetchError) -> HTTPRequest,
     read: @escaping (HTTPReply, Place) throws(FetchError) -> (Page, next: Place?)
   ) -> AnyPublisher<Page, FetchError> {
-    walk(from: (place: first, count: 1)) { step throws(FetchError) in
-      try request(step.place)
-    } read: { reply, step throws(FetchError) in
-      guard reply.status != 204 else { return (Page(), nil) }
-      let (page, next) = try read(reply, step.place)
-      return (page, step.count < limit ? next.map { ($0, step.count + 1) } : nil)
-    }
-  }
-
-  /// `pages`, where `read` gets every reply and alone decides on the end.
-  package func walk<Place>(
-    from first: Place, request: @escaping (Place) throws(FetchError) -> HTTPRequest,
-    read: @escaping (HTTPReply, Place) throws(FetchError) -> (Page, next: Place?)
-  ) -> AnyPublisher<Page, FetchError> {
-    func step(at place: Place) -> AnyPublisher<(Page, next: Place?), FetchError> {
-      do {
-        return send(try request(place)).tryMap { reply throws(FetchError) in try read(reply, place) }
-      } catch {
-        return Fail(error: error).eraseToAnyPublisher()
+    PagePublisher(client: self) {
+      var place = first
+      var count = 0
+      return OnePagePerReply { () throws(FetchError) in
+        try request(place)
+      } read: { reply throws(FetchError) in
+        let (page, next) = try read(reply, place)
+        count += 1
+        guard let next, count < limit else { return .lastPage(page) }
+        place = next
+        return .page(page)
       }
     }
-    return Unfold(first: step(at: first)) { $0.next.map(step) }.map { $0.0 }
+    .eraseToAnyPublisher()
+  }
+}
+
+/// The script of a poll in which each reply gives one page.
+private final class OnePagePerReply: PageScript {
+  private let request: () throws(FetchError) -> HTTPRequest
+  private let read: (HTTPReply) throws(FetchError) -> PageStep
+  private var unsent: PageStep?
+
+  init(
+    request: @escaping () throws(FetchError) -> HTTPRequest, read: @escaping (HTTPReply) throws(FetchError) -> PageStep
+  ) {
+    self.request = request
+    self.read = read
+  }
+
+  func nextStep() throws(FetchError) -> PageStep {
+    if let page = unsent.take() { return page }
+    return .request(try request())
+  }
+
+  func receive(_ reply: HTTPReply) throws(FetchError) {
+    unsent = reply.status == 204 ? .lastPage(Page()) : try read(reply)
   }
 }
 

@@ -2,7 +2,7 @@
 public struct HTTPClient {
   package typealias Send = (HTTPRequest, @escaping (Result<HTTPReply, FetchError>) -> Void) -> any Cancellable
 
-  private let start: Send
+  let start: Send
 
   /// `send` calls back once, on the poll's scheduler, unless it is cancelled first.
   package init(_ send: @escaping Send) { start = send }

@@ -5,7 +5,7 @@ public struct HTTPReply: Sendable {
   public var headers: Parameters
   /// The URL that gave this reply; relative links resolve against it.
   public var url: String
-  /// The body, which may still be in a file. A poll loads it into memory before its plugin sees the reply.
+  /// The body, which may still be in a file. A poll loads it for its plugin, unless that `readsBodyInPieces`.
   package var content: ReplyBody
   /// `limits.depth`, for whoever parses the body.
   package var maxDepth = 256

@@ -23,6 +23,8 @@ public struct HTTPRequest: Sendable {
   package var authenticator: (any Authenticator)?
   /// The cookies that earlier replies of this poll have set.
   package var cookies = CookieJar()
+  /// Whether the plugin reads `HTTPReply.content` piece by piece, so that a body in a file need not be loaded.
+  package var readsBodyInPieces = false
   /// Makes the request conditional. The engine sets it.
   package var condition: RequestCondition?
 

@@ -20,13 +20,13 @@ public struct Parameters: Equatable, Sendable, ExpressibleByDictionaryLiteral {
 
   /// Sets a header in place of any that has this name, in any letter case.
   package mutating func replace(_ name: String, with value: String) {
-    entries.removeAll { $0.name.lowercased() == name.lowercased() }
+    entries.removeAll { $0.name.isSameHeader(as: name) }
     entries.append((name, value))
   }
 
   /// Adds a header, unless one has this name already, in any letter case.
   package mutating func setUnlessGiven(_ name: String, _ value: String) {
-    if !entries.contains(where: { $0.name.lowercased() == name.lowercased() }) { entries.append((name, value)) }
+    if !entries.contains(where: { $0.name.isSameHeader(as: name) }) { entries.append((name, value)) }
   }
 
   public static func == (left: Parameters, right: Parameters) -> Bool {

@@ -3,6 +3,9 @@ import Platform
 
 /// The bytes of a reply. A large body waits in a temporary file, so that many replies at once take little memory.
 package enum ReplyBody: Sendable {
+  /// A larger body goes to a file.
+  package static let mostBytesInMemory = 512 << 10
+
   case memory([UInt8])
   case file(BodyFile, count: Int)
 
@@ -15,9 +18,13 @@ package enum ReplyBody: Sendable {
 
   /// All of the bytes, in memory.
   package func load() throws(FetchError) -> [UInt8] {
+    try read(0..<count)
+  }
+
+  package func read(_ range: Range<Int>) throws(FetchError) -> [UInt8] {
     switch self {
-    case .memory(let bytes): bytes
-    case .file(let file, let count): try file.read(0..<count)
+    case .memory(let bytes): range == bytes.indices ? bytes : Array(bytes[range])
+    case .file(let file, _): try file.read(range)
     }
   }
 }

@@ -22,8 +22,6 @@ final class Poll: Cancellable {
 
   func askForPage() { chain?.send { $0.askForPage() } }
 
-  func askForPageWhenThereIsRoom() { runner.backpressure.whenThereIsRoom(askForPage) }
-
   func cancel() {
     chain?.send { $0.cancel() }
     close()

@@ -63,8 +63,8 @@ final class PollChain: Subscriber {
     context.limits = limits
     context.wantsRaw = job.addsRaw
     var scope = job.configuredScope
-    let origins = job.source.namedOrigins(in: scope)
-    policy.namedOrigins = origins?.map(\.origin) ?? []
+    let origins: [String]? = job.fixedOrigins ?? job.source.namedOrigins(in: scope)?.map(\.origin)
+    policy.namedOrigins = origins ?? []
     choosesItsOrigin = origins == nil
     if job.keepsCursor, !job.memory.cursor.isNull || !job.memory.position.isNull {
       context.cursor = secrets.unsealed(job.memory.cursor)

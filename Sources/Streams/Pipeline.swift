@@ -105,7 +105,10 @@ final class Pipeline: StepHost {
   private func checkpoint(_ name: String, before next: @escaping Stage) -> Stage {
     checkpoints[name] = next
     return { [unowned self] record, group in
-      guard flow.mustPostpone() else { return next(record, group) }
+      guard flow.isPostponing else {
+        next(record, group)
+        return flow.recordDidPass()
+      }
       flow.postpone(
         PostponedRecord(
           stream: streamName, checkpoint: name, arrivalTime: clock.streamTime(of: arrivalTime),

@@ -216,7 +216,7 @@ package final class StreamGraph {
     var count = 0
     while count < limit, let timer = next() {
       // The records of a timer that fires early must seem to come at its deadline.
-      timers.fire(timer, through: flow, arrivalTime: max(timer.deadline, host.now))
+      timers.fire(timer, through: flow, at: max(timer.deadline, host.now))
       count += 1
       if host.bufferedStore.pendingBytes > maxBytes || host.scheduler.uptime > end { break }
     }

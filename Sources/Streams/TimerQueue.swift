@@ -41,10 +41,10 @@ final class TimerQueue {
     return [first(.firesEarly), due].compactMap { $0 }.min()
   }
 
-  func fire(_ entry: Entry, through flow: FlowControl, arrivalTime: Instant? = nil) {
+  func fire(_ entry: Entry, through flow: FlowControl, at time: Instant) {
     let slot = slots[entry.index]
     guard let lane = slot.pipeline.lane else { return }
-    flow.run(in: lane, arrivalTime: arrivalTime, slot.timer.fire)
+    flow.run(in: lane, timerTime: time, slot.timer.fire)
     noteChange(entry.index)
   }
 

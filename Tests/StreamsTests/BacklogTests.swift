@@ -31,6 +31,13 @@ import Testing
     same(bench.graph.hasBacklog, false)
   }
 
+  @Test func aRecordThatIsOnItsWayIsNotStored() throws {
+    let bench = try slowBench("s: {from: a}, t: {from: s, steps: [collect: {count: 1}]}")
+    bench.deliver([1])
+    try bench.expect(".stream", ["s", "t"])
+    same(bench.graph.hasBacklog, false)
+  }
+
   @Test func slowFeedsTakeTurns() throws {
     let bench = try slowBench("s: {merge: [a, b]}")
     bench.deliver([1, 2, 3])

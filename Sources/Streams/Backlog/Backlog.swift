@@ -105,7 +105,7 @@ final class Backlog {
     table[entry.key] = nil
     for (index, record) in remainder.enumerated().reversed() {
       // A key that extends the entry's key sorts before that of the next entry.
-      let key = remainder.count == 1 ? entry.key : entry.key + Bytes(sortable: index)
+      let key = entry.key + Bytes(sortable: index)
       table[key] = record.stored
       upcoming.prepend(Entry(key: key, record: record))
     }

@@ -11,6 +11,9 @@ final class FlowControl {
   /// The wall time at which the current record counts as arriving, if that is not the time of the event.
   private(set) var arrivalTime: Instant?
 
+  /// Whether a record at a checkpoint must wait. Once one has to, so do all that follow, which keeps their order.
+  private(set) var isPostponing = false
+
   private unowned let host: any StreamHost
   private let scheduler: any Scheduler
   /// The backlogs that have records, in the order of their next turns.
@@ -22,7 +25,6 @@ final class FlowControl {
   private var lane: Lane?
   private var each: JSON?
   private var turnEnd: Duration?
-  private var isPostponing = false
   private var postponed: [PostponedRecord] = []
 
   init(host: any StreamHost) {
@@ -47,31 +49,35 @@ final class FlowControl {
   // MARK: New records
 
   /// Runs `work`, which passes records into the lane's streams: from a feed, a timer or a call.
-  /// - Parameter each: the `forEach` value that the records come from.
-  func run(in lane: Lane, each: JSON? = nil, arrivalTime: Instant? = nil, _ work: () -> Void) {
+  /// - Parameters:
+  ///   - each: the `forEach` value that the records come from.
+  ///   - timerTime: for a timer, the time at which its records count as arriving. A timer's first record never waits,
+  ///     since the graph limits how long it fires timers.
+  func run(in lane: Lane, each: JSON? = nil, timerTime: Instant? = nil, _ work: () -> Void) {
     let backlog = lane.hasBacklog ? lane.backlogs[lane.backlogKey(each: each)] : nil
     self.lane = lane
     self.each = lane.keepsState ? nil : each
-    self.arrivalTime = arrivalTime
+    arrivalTime = timerTime
     isPostponing = backlog != nil
     lane.budget.begin(at: scheduler.uptime, inEventAt: host.now)
+    if !isPostponing, timerTime == nil { postponeIfOutOfTime(lane) }
     work()
-    lane.budget.end(at: scheduler.uptime)
-    self.arrivalTime = nil
+    arrivalTime = nil
     guard !postponed.isEmpty else { return }
     (backlog ?? open(name: lane.name, each: self.each, in: lane)).append(exchange(&postponed, with: []))
   }
 
-  /// Whether a record at a checkpoint must wait. Once one has to, so do all that follow, which keeps their order.
-  func mustPostpone() -> Bool {
-    if isPostponing { return true }
+  /// Called when a record has gone from a checkpoint to its end. If the time is used up, the records after it wait.
+  ///
+  /// The time is not checked on the way there. So a large batch that took long to make is not stored once more.
+  func recordDidPass() {
+    guard !isPostponing else { return }
     if let turnEnd {
       isPostponing = scheduler.uptime >= turnEnd
-    } else if let lane, !lane.budget.admitsRecord(at: scheduler.uptime) {
-      // Only the node with the lease may write a backlog. Records of `errors`, for one, arise on every node.
-      isPostponing = host.owns(feed: lane.name, each: each)
+    } else if let lane {
+      lane.budget.noteRecord(at: scheduler.uptime)
+      postponeIfOutOfTime(lane)
     }
-    return isPostponing
   }
 
   func postpone(_ record: PostponedRecord) { postponed.append(record) }
@@ -80,6 +86,11 @@ final class FlowControl {
   func longBacklog(in lane: Lane?, each: JSON?) -> Backlog? {
     guard let lane, lane.hasBacklog, let backlog = lane.backlogs[lane.backlogKey(each: each)] else { return nil }
     return backlog.isLong(at: scheduler.uptime) ? backlog : nil
+  }
+
+  private func postponeIfOutOfTime(_ lane: Lane) {
+    // Only the node with the lease may write a backlog. Records of `errors`, for one, arise on every node.
+    isPostponing = lane.budget.isUsedUp && host.owns(feed: lane.name, each: each)
   }
 
   @discardableResult

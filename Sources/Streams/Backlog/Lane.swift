@@ -59,9 +59,11 @@ struct TimeBudget {
   private static let perRecord = Duration.microseconds(200)
 
   private var left = full
-  /// The uptime at which the lane last began or ended its work.
+  /// The uptime at which the lane last began its work or finished a record.
   private var lastChange = Duration.zero
   private var lastEvent = Instant.distantPast
+
+  var isUsedUp: Bool { left <= .zero }
 
   /// At a new event, the lane gets back as much time as it has left to others.
   mutating func begin(at uptime: Duration, inEventAt eventTime: Instant) {
@@ -70,13 +72,9 @@ struct TimeBudget {
     lastChange = uptime
   }
 
-  mutating func admitsRecord(at uptime: Duration) -> Bool {
-    left += Self.perRecord
-    return uptime - lastChange < left
-  }
-
-  mutating func end(at uptime: Duration) {
-    left -= uptime - lastChange
+  /// Counts a record that has passed, and the time that it took.
+  mutating func noteRecord(at uptime: Duration) {
+    left += Self.perRecord - (uptime - lastChange)
     lastChange = uptime
   }
 }

@@ -64,3 +64,12 @@ def test_an_entry_keeps_its_id_while_others_share_its_guid_and_its_site_moves(si
     assert poll("https", 2) == [("Build 1", "removed")]
     assert poll("https", 3, 2) == [("Build 3", "added")]
     assert len(ids) == 4
+
+
+def test_without_libarchive_only_a_packed_file_fails_and_says_what_to_install(site: Site) -> None:
+    site.environment["LD_LIBRARY_PATH"] = str(site.write("broken/libarchive.so.13", "no library").parent)
+    site.configure("feeds: {a: {plugin: file, with: {path: a.csv}}}")
+    site.write("a.csv", TABLE)
+    assert len(site.once()) == 300
+    (site.folder / "a.csv").write_bytes(gzip.compress(TABLE.encode()))
+    assert "install it, on Debian as libarchive13" in site.call("run", "--once", status=1).err

@@ -59,10 +59,12 @@ struct Entry {
 
   /// Fills in a missing summary and image from the content, and makes the links in its content absolute.
   mutating func complete(base: LinkBase, _ corrections: inout Corrections) {
-    content = content.map(base.resolvingLinks)
+    // HTML without attributes has no link and no image.
+    let hasAttributes = content?.contains(ascii: "=") == true
+    if hasAttributes { content = content.map(base.resolvingLinks) }
     summary = summary ?? content?.visibleText(&corrections)
-    image =
-      image ?? enclosures.first(where: \.isImage)?.url ?? content.flatMap(WebPage.firstImage).flatMap(base.resolving)
+    image = image ?? enclosures.first(where: \.isImage)?.url
+    if image == nil, hasAttributes { image = content.flatMap(WebPage.firstImage).flatMap(base.resolving) }
     guard tags.count > 1 else { return }
     var seen: Set<String> = []
     tags.removeAll { !seen.insert($0).inserted }

@@ -35,19 +35,19 @@ struct Feed {
     let ids = EntryIdentity.ids(of: identities)
     var page = Page()
     page.items.reserveCapacity(entries.count)
-    for (index, entry) in entries.enumerated() {
+    for index in entries.indices {
       guard !identified[index].isEmpty else {
         page.errors.append(FetchError(.decoding, "entry \(index + 1) of the feed has no id, link, title, date or text"))
         continue
       }
       let id = ids[index]
-      var item = entry.item(id: id, source: title)
-      if formerEntries[index] != nil || entry.isDatedByUpdate {
+      var item = entries[index].item(id: id, source: title)
+      if formerEntries[index] != nil {
         item.formerReading = identified[index].item(id: id, source: title)
       }
-      item.ignoresDateChanges = entry.isDatedByUpdate
+      item.ignoresDateChanges = entries[index].isDatedByUpdate
       item.otherIDs = { [identity = identities[index]] in identity.otherIDs(than: id) }
-      page.items.append(item)
+      page.items.append(consume item)
     }
     return page
   }

@@ -27,8 +27,7 @@ struct LinkBase {
 
   /// The HTML with each relative `href`, `src` and `poster` made absolute, so that it can be shown elsewhere.
   func resolvingLinks(in html: String) -> String {
-    guard html.contains(ascii: "=") else { return html }
-    return TextCursor.reading(html) { cursor in
+    TextCursor.reading(html) { cursor in
       guard let origin = cursor.bytes.baseAddress else { return html }
       let bytes = cursor.bytes
       var result = Bytes()

@@ -141,6 +141,7 @@ private enum LinkKind {
 
   init(_ link: String) {
     self = TextCursor.reading(link) { cursor in
+      if cursor.isAt(word: "https://") || cursor.isAt(word: "http://") { return .absolute }
       let scheme = cursor.take { $0.isASCIILetter || $0.isASCIIDigit || "+-.".utf8.contains($0) }
       guard !scheme.isEmpty, cursor.take(":") else { return .relative }
       guard scheme[0].isASCIILetter else { return .textWithColon }

@@ -78,3 +78,21 @@ private let spellings = [
   let read = (0..<5000).count { _ in Instant(parsing: random.mutated(Bytes(random.pick(spellings).utf8)).text) != nil }
   #expect((1..<5000).contains(read))
 }
+
+@Test func theStandardSpellingsReadAsTheGeneralParserReadsThem() {
+  let standard = [
+    "2026-03-01T08:12:00Z", "2024-02-29T23:59:60.123456-05:30", "Sun, 01 Mar 2026 08:12:00 GMT",
+    "Mar, 31 Dec 1999 00:00:00 +0100",
+  ]
+  var random = SeededRandom(seed: 3)
+  var readable = 0
+  for _ in 0..<5000 {
+    var bytes = Bytes(random.pick(standard).utf8)
+    bytes[random.int(0...bytes.count - 1)] = random.pick(Bytes("0123456789:+- Za".utf8))
+    // A space in front keeps the text from the fast way.
+    let general = Instant(parsing: " " + bytes.text)
+    #expect(Instant(parsing: bytes.text) == general, "\(bytes.text)")
+    if general != nil { readable += 1 }
+  }
+  #expect(readable > 500)
+}

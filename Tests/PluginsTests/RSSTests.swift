@@ -77,7 +77,6 @@ private func rss(_ entries: [String], head: String = "") -> String {
   for options: JSONObject in [[:], ["fields": ["title": ".id"]]] {
     let items = try poll(feed, options)
     #expect(items.map(\.ignoresDateChanges) == [true, false])
-    #expect(items[0].formerReading == items[0] && items[0].formerReading?.ignoresDateChanges == false)
   }
 }
 

@@ -1,3 +1,4 @@
+import Glibc
 import Platform
 
 /// Reads the XML that most programs write, in one pass. `XMLRepair` and libxml2 together take several times as long.
@@ -286,5 +287,10 @@ extension Unicode.Scalar {
 }
 
 extension UnsafeBufferPointer<UInt8> {
-  fileprivate func hasSameBytes(as other: Self) -> Bool { count == other.count && elementsEqual(other) }
+  fileprivate func hasSameBytes(as other: Self) -> Bool {
+    guard count == other.count, let mine = baseAddress, let theirs = other.baseAddress else {
+      return isEmpty && other.isEmpty
+    }
+    return memcmp(mine, theirs, count) == 0
+  }
 }

@@ -24,6 +24,7 @@ extension Instant {
   }
 
   private static func read(_ cursor: inout TextCursor, _ corrections: inout Corrections) -> Instant? {
+    if let instant = StandardDate.instant(cursor.bytes) { return instant }
     cursor = TextCursor(cursor.bytes.withoutOuterSpace)
     var ahead = cursor
     // As .NET writes it: `/Date(1772352720000+0100)/`.

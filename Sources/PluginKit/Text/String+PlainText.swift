@@ -87,7 +87,9 @@ private struct FoldedText {
   }
 
   mutating func takeMarkup(_ cursor: inout TextCursor) {
-    if cursor.take(word: "<![CDATA[") {
+    if let isBlock = Self.takeCommonTag(&cursor) {
+      if isBlock { space() }
+    } else if cursor.take(word: "<![CDATA[") {
       var inside = TextCursor(cursor.take(through: "]]>") ?? cursor.passed(since: cursor.place))
       takeText(&inside, stoppingAtMarkup: false)
     } else if cursor.take(word: "<!--") {
@@ -105,6 +107,24 @@ private struct FoldedText {
 
   private mutating func space() {
     if bytes.last ?? 0x20 != 0x20 { bytes.append(0x20) }
+  }
+
+  /// The most common tags, each name as the number that its bytes spell. Finding one takes no `String` and no hash.
+  private static let commonTags = ["p", "a", "b", "i", "br", "em", "strong", "li", "div", "span", "ul", "code"].map {
+    (name: $0.utf8.reduce(UInt64(0)) { $0 << 8 | UInt64($1) }, isBlock: HTMLTag.isBlock($0))
+  }
+
+  /// Takes a common tag that has no attributes, and returns whether it is a block. Otherwise the cursor stays.
+  private static func takeCommonTag(_ cursor: inout TextCursor) -> Bool? {
+    var ahead = cursor
+    ahead.place += 1
+    ahead.take("/")
+    let letters = ahead.take { $0.isASCIILetter }
+    guard letters.count <= 8, ahead.take(">") else { return nil }
+    let name = letters.reduce(UInt64(0)) { $0 << 8 | UInt64($1) }
+    guard let tag = commonTags.first(where: { $0.name == name }) else { return nil }
+    cursor = ahead
+    return tag.isBlock
   }
 
   /// The name in lower case, if a tag starts here. An unknown name counts only where the rest leaves no doubt.

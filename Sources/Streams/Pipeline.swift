@@ -6,6 +6,8 @@ import Store
 
 /// One running stream: its source and its steps, each passing records straight to the next.
 final class Pipeline: StepHost {
+  private static let entrancePrefix = "from "
+
   let definition: StreamDefinition
   /// The sources that are inputs.
   let inputs: Set<String>
@@ -23,6 +25,7 @@ final class Pipeline: StepHost {
   private unowned let flow: FlowControl
   /// The stage that follows each checkpoint, by the checkpoint's name.
   private var checkpoints: [String: Stage] = [:]
+  private var entranceForAnySource: Stage?
 
   /// - Parameter slots: where the states of the stream's `stateIDs` are stored.
   init(
@@ -38,13 +41,18 @@ final class Pipeline: StepHost {
     let joinSlots = definition.joinStateIDs.compactMap { _ in slots.popFirst() }
     let join = context(named: definition.joining.rawValue, slot: nil)
     let sources = sourceStages(storage: joinSlots.map(storage), in: join)
-    entrances = zip(definition.sources, sources).map { checkpoint("from \($0)", before: $1) }
+    entrances = zip(definition.sources, sources).map { checkpoint(Self.entrancePrefix + $0, before: $1) }
     let steps = grouping(before: stepStages(slots: slots) { record, _ in if !definition.isSuspended { emit(record) } })
     join.emit = joinSlots.isEmpty ? steps : checkpoint("after the join", before: steps)
+    if joinSlots.isEmpty { entranceForAnySource = steps }
   }
 
   /// Where a record that waited at this checkpoint goes on. Nil if the stream no longer has the checkpoint.
-  func stage(afterCheckpoint name: String) -> Stage? { definition.isSuspended ? nil : checkpoints[name] }
+  func stage(afterCheckpoint name: String) -> Stage? {
+    guard !definition.isSuspended else { return nil }
+    // Without a join all sources lead to the first step, so the record goes on even if its source was edited away.
+    return checkpoints[name] ?? (name.hasPrefix(Self.entrancePrefix) ? entranceForAnySource : nil)
+  }
 
   /// Tells the steps that prefetch of a record that is about to come.
   func expect(_ record: Record) {

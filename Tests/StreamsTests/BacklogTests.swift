@@ -114,6 +114,30 @@ import Testing
     try bench.expect(".stream + .id", ["s1", "t4"] + (seconds < 3600 ? ["s2", "s3"] : []))
   }
 
+  @Test func waitingRecordsGoOnAfterTheirStreamsSourceIsEdited() throws {
+    let bench = try slowBench("s: {from: a}")
+    bench.deliver([1, 2, 3])
+    try bench.edit("t: {from: a}, s: {from: t}")
+    bench.fireDueTimers()
+    try bench.expect(".stream + .id", ["s1", "s2", "s3"])
+  }
+
+  @Test(arguments: ["a", "b"]) func newRecordsWaitForAllBacklogsThatAnEditHasJoined(_ feed: String) throws {
+    let bench = try slowBench("s: {merge: [a, b]}")
+    bench.deliver([1, 2, 3, 4, 5], from: feed)
+    bench.deliver([11, 12], from: feed == "a" ? "b" : "a")
+    try bench.reload("s: {merge: [a, b], steps: [dropFirst: 0]}")
+    for value in 6...9 {
+      bench.deliver([JSON(value)], from: feed)
+      bench.takeTurn()
+    }
+    bench.fireDueTimers()
+    try bench.commit()
+    let ids = try bench.journal().compactMap { $0.firstMatch(of: /"n":(\d+)/).flatMap { Int($0.1) } }
+    same(ids.filter { $0 < 10 }, Array(1...9))
+    same(ids.filter { $0 > 10 }, [11, 12])
+  }
+
   @Test func aBacklogGoesWithItsFeedsLease() throws {
     let bench = try slowBench("s: {from: a}")
     bench.deliver([1, 2])

@@ -16,7 +16,7 @@ final class FlowControl {
 
   private unowned let host: any StreamHost
   private let scheduler: any Scheduler
-  /// The backlogs that have records, in the order of their next turns.
+  /// The backlogs that are being worked on, in the order of their next turns.
   private var turns = Deque<(backlog: Backlog, lane: Lane)>()
   /// The uptime before which no turn begins.
   private var restsUntil = Duration.zero
@@ -35,7 +35,9 @@ final class FlowControl {
   /// Loads this node's backlogs from the store, at the start and at each reload.
   func load(lane laneOfName: (String) -> Lane) {
     var waitingActions: [() -> Void] = []
-    while let (backlog, _) = turns.popFirst() { waitingActions += backlog.waitingActions }
+    while let (backlog, lane) = turns.popFirst() {
+      waitingActions += lane.backlogs[lane.backlogKey(each: backlog.each)]?.flatMap(\.waitingActions) ?? []
+    }
     for (name, each) in Backlog.stored(in: host.bufferedStore) where host.owns(feed: name, each: each) {
       open(name: name, each: each, in: laneOfName(name))
     }
@@ -54,7 +56,7 @@ final class FlowControl {
   ///   - timerTime: for a timer, the time at which its records count as arriving. A timer's first record never waits,
   ///     since the graph limits how long it fires timers.
   func run(in lane: Lane, each: JSON? = nil, timerTime: Instant? = nil, _ work: () -> Void) {
-    let backlog = lane.hasBacklog ? lane.backlogs[lane.backlogKey(each: each)] : nil
+    let backlog = lane.lastBacklog(each: each)
     self.lane = lane
     self.each = lane.keepsState ? nil : each
     arrivalTime = timerTime
@@ -84,7 +86,7 @@ final class FlowControl {
 
   /// The backlog of a feed or stream, if it is so long that no more records should be fetched for now.
   func longBacklog(in lane: Lane?, each: JSON?) -> Backlog? {
-    guard let lane, lane.hasBacklog, let backlog = lane.backlogs[lane.backlogKey(each: each)] else { return nil }
+    guard let backlog = lane?.lastBacklog(each: each) else { return nil }
     return backlog.isLong(at: scheduler.uptime) ? backlog : nil
   }
 
@@ -96,8 +98,8 @@ final class FlowControl {
   @discardableResult
   private func open(name: String, each: JSON?, in lane: Lane) -> Backlog {
     let backlog = Backlog(name: name, each: each, in: host.bufferedStore, uptime: scheduler.uptime)
-    lane.backlogs[lane.backlogKey(each: each)] = backlog
-    turns.append((backlog, lane))
+    if lane.lastBacklog(each: each) == nil { turns.append((backlog, lane)) }
+    lane.backlogs[lane.backlogKey(each: each), default: []].append(backlog)
     return backlog
   }
 
@@ -120,7 +122,8 @@ final class FlowControl {
     }
     backlog.close()
     let key = lane.backlogKey(each: backlog.each)
-    if lane.backlogs[key] === backlog { lane.backlogs[key] = nil }
+    lane.backlogs[key]?.removeFirst()
+    if let next = lane.backlogs[key]?.first { turns.append((next, lane)) } else { lane.backlogs[key] = nil }
     return backlog.waitingActions
   }
 
@@ -151,7 +154,8 @@ final class FlowControl {
 
   private func logSkipping(_ record: PostponedRecord) {
     host.log.warning(
-      "records were waiting to go on \(record.checkpoint), which is gone; they are kept for an hour, in case it comes back",
+      "records were waiting for slow steps at a place that is gone (\(record.checkpoint)); they are kept for an hour, "
+        + "in case it comes back",
       about: record.stream)
   }
 }

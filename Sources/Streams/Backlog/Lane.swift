@@ -12,8 +12,9 @@ final class Lane {
   /// Whether the lane has a stream that keeps state. If not, each `forEach` value has a backlog of its own.
   let keepsState: Bool
   var budget = TimeBudget()
-  /// The backlogs that have records, by `backlogKey`.
-  var backlogs: [Digest: Backlog] = [:]
+  /// The backlogs that have records, by `backlogKey`. A key has several after an edit has joined lanes. They are then
+  /// emptied one after the other, and new records go to the last.
+  var backlogs: [Digest: [Backlog]] = [:]
 
   init(name: String, keepsState: Bool) {
     self.name = name
@@ -23,6 +24,9 @@ final class Lane {
   var hasBacklog: Bool { !backlogs.isEmpty }
 
   func backlogKey(each: JSON?) -> Digest { Digest(of: keepsState ? JSON.null : each ?? .null) }
+
+  /// The backlog to which new records must go, if there is one.
+  func lastBacklog(each: JSON?) -> Backlog? { hasBacklog ? backlogs[backlogKey(each: each)]?.last : nil }
 
   /// The lane of each name that is a stream with state, or is read by one.
   static func shared(among streams: [StreamDefinition]) -> [String: Lane] {

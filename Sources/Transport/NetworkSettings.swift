@@ -7,8 +7,8 @@ import PluginKit
 package struct NetworkSettings: Sendable {
   /// A bundle of authorities in place of the system's.
   let authorities: String?
-  /// Where large replies may wait, in order of preference. `/tmp` comes last because it is often in memory.
-  let temporaryFolders: [String]
+  /// Where large replies wait.
+  let temporaryFolder: String?
   private let httpProxy: String?
   private let httpsProxy: String?
   private let directNames: [String]
@@ -17,7 +17,7 @@ package struct NetworkSettings: Sendable {
   package init(environment: (String) -> String? = { getenv($0).map { String(cString: $0) } }) {
     func first(_ names: String...) -> String? { names.compactMap(environment).first { !$0.isEmpty } }
     authorities = first("CURL_CA_BUNDLE", "SSL_CERT_FILE")
-    temporaryFolders = [first("TMPDIR"), "/var/tmp", "/tmp"].compactMap { $0 }
+    temporaryFolder = first("TMPDIR")
     httpProxy = first("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")
     httpsProxy = first("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
     let direct = (first("no_proxy", "NO_PROXY") ?? "").lowercased().split { $0 == "," || $0 == " " }

@@ -11,20 +11,15 @@ struct ReplyBuffer {
   private(set) var headers = Parameters()
   /// Whether the empty line after the headers has come. libcurl reports no error if the reply ends before it.
   private(set) var hasWholeHead = false
-  /// The part of the body that is not in the file.
-  private var body = Bytes()
-  private var bodySize = 0
-  private var file: BodyFile?
-  /// Where the file may be made. Empty once that has been tried.
-  private var temporaryFolders: [String]
+  private var body: BodyCollector
   private let maxSize: Int
   private var headerBytes = 0
   private var headerLines = 0
   private var lastHeader: Int?
 
-  init(maxSize: Int, temporaryFolders: [String] = []) {
+  init(maxSize: Int, temporaryFolder: String? = nil) {
     self.maxSize = maxSize
-    self.temporaryFolders = temporaryFolders
+    body = BodyCollector(in: temporaryFolder)
   }
 
   var tooLarge: FetchError { FetchError(.limit, "the reply is larger than the limit of \(maxSize) bytes") }
@@ -57,29 +52,14 @@ struct ReplyBuffer {
   }
 
   mutating func add(body bytes: UnsafeRawBufferPointer) throws(FetchError) {
-    guard bytes.count <= maxSize - bodySize else { throw tooLarge }
-    if bodySize == 0, let announced = headers["content-length"].flatMap({ Int($0) }) {
-      body.reserveCapacity(max(0, min(announced, maxSize, ReplyBody.mostBytesInMemory)))
+    guard bytes.count <= maxSize - body.count else { throw tooLarge }
+    if body.count == 0, let announced = headers["content-length"].flatMap({ Int($0) }) {
+      body.reserveCapacity(min(announced, maxSize))
     }
-    if body.count + bytes.count > ReplyBody.mostBytesInMemory { try moveBodyToFile() }
-    bodySize += bytes.count
-    body.append(contentsOf: bytes.assumingMemoryBound(to: UInt8.self))
+    try body.append(bytes)
   }
 
-  mutating func takeBody() throws(FetchError) -> ReplyBody {
-    defer { body = [] }
-    guard let file else { return .memory(body) }
-    try file.append(body)
-    return .file(file, count: bodySize)
-  }
-
-  /// If no folder is writable, as in some containers, the body stays in memory.
-  private mutating func moveBodyToFile() throws(FetchError) {
-    for folder in exchange(&temporaryFolders, with: []) where file == nil { file = BodyFile(in: folder) }
-    guard let file else { return }
-    try file.append(body)
-    body.removeAll(keepingCapacity: true)
-  }
+  mutating func takeBody() throws(FetchError) -> ReplyBody { try body.finish() }
 
   private static func trimmed(_ bytes: Slice<UnsafeRawBufferPointer>) -> UnsafeRawBufferPointer {
     var bytes = bytes.drop { $0 <= 0x20 }

@@ -55,7 +55,8 @@ final class PollChain: Subscriber {
   func start(for poll: Confined<Poll>, limits: Limits, cacheFolder: String) {
     self.poll = poll
     if let each = job.each { policy.sender = "\(job.name)[\(each.key)]" }
-    let client = HTTPClient { [weak self] request, answer in self?.send(request, then: answer) ?? AnyCancellable {} }
+    // The references back to this chain are strong, since a weak one makes every retain slow. `cancel` ends the cycle.
+    let client = HTTPClient { request, answer in self.send(request, then: answer) }
     var context = PollContext(http: client, scheduler: worker, feed: job.name, now: job.began)
     context.folder = job.source.folder
     context.cacheFolder = cacheFolder
@@ -142,6 +143,7 @@ final class PollChain: Subscriber {
   // MARK: Requests
 
   private func send(_ request: HTTPRequest, then answer: @escaping Answer) -> AnyCancellable {
+    guard poll != nil else { return AnyCancellable {} }
     end.requests += 1
     let number = end.requests
     openRequests.append(OpenRequest(number: number, readsBodyInPieces: request.readsBodyInPieces, answer: answer))
@@ -157,8 +159,8 @@ final class PollChain: Subscriber {
     } catch {
       worker.soon { self.deliver(.failure(error), number: number) }
     }
-    return AnyCancellable { [weak self] in
-      guard let self, takeOpenRequest(number) != nil else { return }
+    return AnyCancellable { [self] in
+      guard takeOpenRequest(number) != nil else { return }
       poll?.send { $0.cancelRequest(number) }
     }
   }

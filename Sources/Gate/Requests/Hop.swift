@@ -58,9 +58,10 @@ struct Hop: Sendable {
   /// The request as it goes over the wire, but for the limits and the credentials of `auth`.
   var exchange: Exchange {
     var exchange = Exchange(address.description, method: method, headers: request.headers, body: request.body)
+    exchange.headers.entries.reserveCapacity(request.headers.entries.count + 3)
     if let condition = request.condition, condition.redirectTarget.map({ $0 == addressHash }) ?? (redirects == 0) {
-      exchange.headers["If-None-Match"] = condition.entityTag
-      exchange.headers["If-Modified-Since"] = condition.lastModified
+      if let tag = condition.entityTag { exchange.headers.entries.append(("If-None-Match", tag)) }
+      if let date = condition.lastModified { exchange.headers.entries.append(("If-Modified-Since", date)) }
     }
     exchange.headers.setUnlessGiven("User-Agent", Self.userAgent)
     if let cookies = request.cookies.header(for: address) { exchange.headers.setUnlessGiven("Cookie", cookies) }

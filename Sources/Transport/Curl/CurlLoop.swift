@@ -18,6 +18,8 @@ final class CurlLoop {
   private var spareHandles: [UnsafeMutableRawPointer] = []
   /// When libcurl wants to be called, on the monotonic clock.
   private var deadline: Duration?
+  /// Results wait here until all ready sockets have been served, so that one wake-up of the receiver serves many.
+  private var finished: [(transfer: CurlTransfer, result: Result<HTTPReply, FetchError>)] = []
   private var troubledOrigins = TroubledOrigins()
   private var isStopped = false
 
@@ -57,6 +59,8 @@ final class CurlLoop {
         deadline = nil
         act(on: CURL_SOCKET_BAD, readiness: 0)
       }
+      for (transfer, result) in finished { transfer.then(result) }
+      finished.removeAll(keepingCapacity: true)
     }
     for id in transfers.keys { remove(id) }
     spareHandles.forEach(curl_easy_cleanup)
@@ -120,7 +124,7 @@ final class CurlLoop {
     let result = transfer.result(code)
     if code != CURLE_OK, transfer.refusal == nil { troubledOrigins.noteFailure(code, of: transfer) }
     remove(id)
-    transfer.then(result)
+    finished.append((transfer, result))
   }
 
   private func remove(_ id: Int) {

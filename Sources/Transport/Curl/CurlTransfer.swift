@@ -33,12 +33,17 @@ final class CurlTransfer {
     self.precautions = precautions
     self.then = then
     proxy = settings.proxy(for: exchange)
-    reply = ReplyBuffer(maxSize: exchange.maxSize, temporaryFolders: settings.temporaryFolders)
+    reply = ReplyBuffer(maxSize: exchange.maxSize, temporaryFolder: settings.temporaryFolder)
     errorText.initialize(to: 0)
     setConnection()
     setRequest()
     setCallbacks()
-    if exchange.url.hasPrefix("https:") { setTLS(authorities: settings.authorities) }
+    if exchange.url.hasPrefix("https://") {
+      setTLS(authorities: settings.authorities)
+    } else if !exchange.url.hasPrefix("http://") {
+      // libcurl speaks many protocols. It follows no redirects here, so the URL alone decides which.
+      refusal = FetchError(.limit, "a URL must be http or https")
+    }
     // A proxy looks the name up itself, so only what the URL shows can be checked.
     if proxy != nil, !exchange.allowsPrivate, Self.showsPrivateHost(exchange.url) {
       refusal = Self.privateAddress
@@ -85,7 +90,6 @@ final class CurlTransfer {
 
   private func setConnection() {
     curl_set_text(handle, CURLOPT_URL, exchange.url)
-    curl_set_text(handle, CURLOPT_PROTOCOLS_STR, "http,https")
     curl_set_text(handle, CURLOPT_PROXY, proxy ?? "")
     curl_set_text(handle, CURLOPT_NOPROXY, "")
     curl_set_number(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
@@ -118,7 +122,7 @@ final class CurlTransfer {
     curl_set_text(handle, CURLOPT_ACCEPT_ENCODING, "")
     // To libcurl, `Name;` is an empty header and `Name:` leaves one of its own out.
     for (name, value) in exchange.headers.entries {
-      headerList = curl_slist_append(headerList, value.isEmpty ? "\(name);" : "\(name): \(value)")
+      headerList = curl_slist_append(headerList, value.isEmpty ? name + ";" : name + ": " + value)
     }
     if exchange.method == "HEAD" {
       curl_set_number(handle, CURLOPT_NOBODY, 1)
@@ -130,7 +134,9 @@ final class CurlTransfer {
         curl_set_pointer(handle, CURLOPT_COPYPOSTFIELDS, body + [0])
         headerList = curl_slist_append(curl_slist_append(headerList, "Expect:"), "Content-Type:")
       }
-      curl_set_text(handle, CURLOPT_CUSTOMREQUEST, exchange.method)
+      if exchange.method != "GET" || exchange.body != nil {
+        curl_set_text(handle, CURLOPT_CUSTOMREQUEST, exchange.method)
+      }
     }
     curl_set_pointer(handle, CURLOPT_HTTPHEADER, headerList)
   }

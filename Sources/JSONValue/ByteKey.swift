@@ -23,10 +23,13 @@ import Glibc
 extension String {
   @inlinable package func hasSameBytes(as other: String) -> Bool {
     guard utf8.count == other.utf8.count else { return false }
-    // A short string lives in its own two words, so most keys match here.
+    return isSameInstance(as: other) || utf8.first == other.utf8.first && compareBytes(with: other) == 0
+  }
+
+  /// A quick test that is true for most equal keys, since a short string lives in its own two words.
+  @inlinable func isSameInstance(as other: String) -> Bool {
     let words = (UInt64, UInt64).self
-    if unsafeBitCast(self, to: words) == unsafeBitCast(other, to: words) { return true }
-    return utf8.first == other.utf8.first && compareBytes(with: other) == 0
+    return unsafeBitCast(self, to: words) == unsafeBitCast(other, to: words)
   }
 
   /// Negative, zero or positive, as `memcmp` orders the two in UTF-8.

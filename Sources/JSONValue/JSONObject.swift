@@ -76,6 +76,7 @@ public struct JSONObject: Sendable {
     case .packed(let packed, let token): packed.withCursor(at: token) { $0.member(named: key)?.place }
     case .list:
       members.withUnsafeBufferPointer { members in
+        for place in members.indices where members[place].key.isSameInstance(as: key) { return place }
         for place in members.indices where members[place].key.hasSameBytes(as: key) { return place }
         return nil
       }

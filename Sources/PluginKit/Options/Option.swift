@@ -2,8 +2,9 @@
 /// One that has no default and is not optional is required.
 @propertyWrapper
 public struct Option<Value: OptionValue>: Sendable {
-  /// An option is either declared, or decoded with a value.
-  private var declaration: Declared?
+  /// An option has either this or a value. Decoding first runs every property's initializer, which must therefore be
+  /// cheap, so the declaration is made only when it is asked for.
+  private var declare: (@Sendable () -> OptionDeclaration)?
   @usableFromInline var value: Value?
   private var isSet = false
 
@@ -11,12 +12,12 @@ public struct Option<Value: OptionValue>: Sendable {
   ///   - type: a narrower type than the property's: `.url`, `.path`, `.size`, `.range(1...100)` or `.choice(…)`.
   ///   - endpoints: the values of the option `endpoint` that it goes with.
   public init(wrappedValue: Value, _ help: String, as type: OptionType? = nil, for endpoints: [String] = []) {
-    self.init(help, type: type, endpoints: endpoints, default: wrappedValue)
+    declare = { Self.declaration(help, type: type, endpoints: endpoints, default: wrappedValue) }
   }
 
   @_disfavoredOverload
   public init(_ help: String, as type: OptionType? = nil, for endpoints: [String] = []) {
-    self.init(help, type: type, endpoints: endpoints, default: Self.none())
+    declare = { Self.declaration(help, type: type, endpoints: endpoints, default: Self.none()) }
   }
 
   /// Nil as a `Value`, if that is optional. Swift 6.3 crashes on specializing the cast, so it is not optimized.
@@ -27,7 +28,9 @@ public struct Option<Value: OptionValue>: Sendable {
     return optional.init(nilLiteral: ()) as? Value
   }
 
-  private init(_ help: String, type: OptionType?, endpoints: [String], default value: Value?) {
+  private static func declaration(_ help: String, type: OptionType?, endpoints: [String], default value: Value?)
+    -> OptionDeclaration
+  {
     var declaration = OptionDeclaration(name: "", help: help, shape: (type ?? Value.optionType).shape)
     declaration.isRequired = value == nil
     declaration.endpoints = endpoints
@@ -38,7 +41,7 @@ public struct Option<Value: OptionValue>: Sendable {
       declaration.defaultValue = Default(value: value)
       declaration.shownDefault = value.shown
     }
-    self.declaration = Declared(declaration)
+    return declaration
   }
 
   @inlinable public var wrappedValue: Value {
@@ -55,13 +58,6 @@ public struct Option<Value: OptionValue>: Sendable {
   private struct Default: Sendable { let value: Value }
 }
 
-/// Keeps a declaration behind one reference, so that a decoded option is little more than its value.
-private final class Declared: Sendable {
-  let declaration: OptionDeclaration
-
-  init(_ declaration: OptionDeclaration) { self.declaration = declaration }
-}
-
 extension Option: Decodable, Declaring {
   public init(from decoder: any Decoder) throws {
     let (declaration, input) = try OptionsDecoder.option(in: decoder)
@@ -76,7 +72,7 @@ extension Option: Decodable, Declaring {
   }
 
   package func declarations(named name: String) -> [OptionDeclaration] {
-    guard var declaration = declaration?.declaration else { return [] }
+    guard var declaration = declare?() else { return [] }
     declaration.name = name
     return [declaration]
   }

@@ -19,7 +19,7 @@ import TestSupport
 /// A parser of ours. No input may crash or hang it, and what it accepts must pass the checks here.
 enum Target: String, CaseIterable {
   case json, jq, template, csv, xml, feed, body, html, date, url, headers, cron, quantity, yaml, recording, socket
-  case sheet, list
+  case sheet, list, pieces
 
   private static let now = Instant(unixSeconds: 1_772_323_200)
   private static let scope = Scope(now: 1_772_323_200)
@@ -41,7 +41,8 @@ enum Target: String, CaseIterable {
       }
     case .template: Self.template(bytes.text)
     case .csv: Self.csv(bytes)
-    case .xml: _ = try? Document(bytes, format: .xml).value.serialized
+    case .xml: Self.xml(bytes)
+    case .pieces: Self.pieces(bytes)
     case .sheet: _ = try? Document(workbook(bytes.text), format: .xlsx).value.serialized
     case .list: for name in ["a.txt", "a.csv", "a.yaml"] { _ = try? ListFile(bytes, name: name) }
     case .feed: _ = try? Feed(HTTPReply(status: 200, body: bytes, url: Self.base), keepsRaw: true).page
@@ -76,6 +77,32 @@ enum Target: String, CaseIterable {
     precondition(
       readings[0].map { Digest(of: $0) } == readings[1].map { Digest(of: $0) }, "packed JSON hashes differently")
     if let value = readings[0] { checkReadsBack(value) }
+  }
+
+  private static func xml(_ bytes: Bytes) {
+    _ = try? Document(bytes, format: .xml).value.serialized
+    let text = Bytes(bytes.text.utf8)
+    guard let plain = XMLElement(plain: text, maxDepth: 256) else { return }
+    let repaired = try? XMLElement(repairing: text, maxDepth: 256)
+    precondition(repaired?.innerHTML() == plain.innerHTML(), "the plain scanner reads another tree than libxml2")
+  }
+
+  /// Reads a small body as a large one is read.
+  private static func pieces(_ bytes: Bytes) {
+    guard let options = try? ReadingOptions.decode(OptionInput(.mapping([]), scope: scope, folder: ".")) else {
+      preconditionFailure("reading needs no option")
+    }
+    let context = PollContext(
+      http: HTTPClient { _, _ in AnyCancellable {} }, scheduler: VirtualScheduler(), feed: "a", now: now)
+    for name in ["a", "a.csv", "a.json", "a.ndjson"] {
+      guard
+        let pages = try? Reader(options, in: context).open(
+          .memory(bytes), contentType: nil, name: name, pieceSize: 8 + bytes.count % 32)
+      else {
+        continue
+      }
+      while !pages.isAtEnd, (try? pages.nextPage()) != nil {}
+    }
   }
 
   private static func checkReadsBack(_ value: JSON) {

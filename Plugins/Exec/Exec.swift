@@ -79,7 +79,7 @@ package struct Exec: SourcePlugin {
 
   /// Waits for the program to end.
   private func output(of program: Subprocess, timeout: Duration, limit: Int) -> Result<ReplyBody, FetchError> {
-    var buffer = BodyBuffer()
+    var buffer = BodyCollector()
     var bufferError: FetchError?
     let outcome = program.run(timeout: timeout, outputLimit: limit) { piece in
       do throws(FetchError) { try buffer.append(piece) } catch {
@@ -87,6 +87,7 @@ package struct Exec: SourcePlugin {
         program.cancel()
       }
     }
-    return (bufferError ?? options.failure(of: outcome)).map { .failure($0) } ?? .success(buffer.body)
+    if let error = bufferError ?? options.failure(of: outcome) { return .failure(error) }
+    return Result { () throws(FetchError) in try buffer.finish() }
   }
 }

@@ -42,7 +42,7 @@ package struct Reader {
   }
 
   /// Reads a body whole. `name` is a path or a URL.
-  package func document(_ bytes: [UInt8], contentType: String?, name: String?) throws(FetchError) -> Document {
+  func document(_ bytes: [UInt8], contentType: String?, name: String?) throws(FetchError) -> Document {
     do {
       return try Document(bytes, contentType: contentType, name: name, settings: settings)
     } catch {

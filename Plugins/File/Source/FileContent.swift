@@ -2,7 +2,6 @@ import Glibc
 import Hashing
 import Platform
 import PluginKit
-import Reading
 
 /// A copy of a file's bytes. A large file is read page by page, and the copy keeps a writer from changing it meanwhile.
 struct FileContent {
@@ -20,7 +19,7 @@ struct FileContent {
     guard descriptor >= 0 else { throw FetchError(.plugin, SystemError("read \(path)").description) }
     defer { close(descriptor) }
     let lastSize = lastCursor["size"].int ?? 0
-    var buffer = BodyBuffer()
+    var buffer = BodyCollector()
     var hash = Digest(of: "")
     var hasOnlyGrown = lastSize == 0
     var lastByte: UInt8?
@@ -39,7 +38,7 @@ struct FileContent {
       // Reading on after the end, if the file has just grown, would shift the pieces that the hash is made of.
       if piece.count < Self.pieceSize { break }
     }
-    body = buffer.body
+    body = try buffer.finish()
     self.hasOnlyGrown = hasOnlyGrown
     endsWithLineBreak = lastByte == 0x0A
     cursor = ["size": JSON(buffer.count), "hash": .string(hash.hex)]

@@ -6,8 +6,6 @@ import Store
 
 /// One running stream: its source and its steps, each passing records straight to the next.
 final class Pipeline: StepHost {
-  private static let entrancePrefix = "from "
-
   let definition: StreamDefinition
   /// The sources that are inputs.
   let inputs: Set<String>
@@ -23,8 +21,8 @@ final class Pipeline: StepHost {
 
   private unowned let host: any StreamHost
   private unowned let flow: FlowControl
-  /// The stage that follows each checkpoint, by the checkpoint's name.
-  private var checkpoints: [String: Stage] = [:]
+  /// The stage that follows each checkpoint.
+  private var checkpoints: [Checkpoint: Stage] = [:]
   private var entranceForAnySource: Stage?
 
   /// - Parameter slots: where the states of the stream's `stateIDs` are stored.
@@ -41,17 +39,21 @@ final class Pipeline: StepHost {
     let joinSlots = definition.joinStateIDs.compactMap { _ in slots.popFirst() }
     let join = context(named: definition.joining.rawValue, slot: nil)
     let sources = sourceStages(storage: joinSlots.map(storage), in: join)
-    entrances = zip(definition.sources, sources).map { checkpoint(Self.entrancePrefix + $0, before: $1) }
+    entrances = zip(definition.sources, sources).map { checkpoint(.entrance(source: $0), before: $1) }
     let steps = grouping(before: stepStages(slots: slots) { record, _ in if !definition.isSuspended { emit(record) } })
-    join.emit = joinSlots.isEmpty ? steps : checkpoint("after the join", before: steps)
+    join.emit = joinSlots.isEmpty ? steps : checkpoint(.exit(step: "the join"), before: steps)
     if joinSlots.isEmpty { entranceForAnySource = steps }
   }
 
   /// Where a record that waited at this checkpoint goes on. Nil if the stream no longer has the checkpoint.
-  func stage(afterCheckpoint name: String) -> Stage? {
+  func stage(after checkpoint: Checkpoint) -> Stage? {
     guard !definition.isSuspended else { return nil }
+    return switch checkpoint {
     // Without a join all sources lead to the first step, so the record goes on even if its source was edited away.
-    return checkpoints[name] ?? (name.hasPrefix(Self.entrancePrefix) ? entranceForAnySource : nil)
+    case .entrance: checkpoints[checkpoint] ?? entranceForAnySource
+    case .missedEntrance(let source): checkpoints[.entrance(source: source)]
+    case .exit: checkpoints[checkpoint]
+    }
   }
 
   /// Tells the steps that prefetch of a record that is about to come.
@@ -102,7 +104,7 @@ final class Pipeline: StepHost {
       return (stage: stage, context: context, checkpoint: emitsLater || type(of: step.kind).emitsMany ? name : nil)
     }
     return steps.reversed().reduce(last) { next, step in
-      step.context.emit = step.checkpoint.map { checkpoint("after \($0)", before: next) } ?? next
+      step.context.emit = step.checkpoint.map { checkpoint(.exit(step: $0), before: next) } ?? next
       return step.stage
     }
   }
@@ -110,8 +112,8 @@ final class Pipeline: StepHost {
   /// Makes a place at which records can wait in a backlog when the streams are slow.
   ///
   /// Every record meets one as it enters a stream, or leaves a step that emits many records or emits them later.
-  private func checkpoint(_ name: String, before next: @escaping Stage) -> Stage {
-    checkpoints[name] = next
+  private func checkpoint(_ place: Checkpoint, before next: @escaping Stage) -> Stage {
+    checkpoints[place] = next
     return { [unowned self] record, group in
       guard flow.isPostponing else {
         next(record, group)
@@ -119,7 +121,7 @@ final class Pipeline: StepHost {
       }
       flow.postpone(
         PostponedRecord(
-          stream: streamName, checkpoint: name, arrivalTime: clock.streamTime(of: arrivalTime),
+          stream: streamName, checkpoint: place, arrivalTime: clock.streamTime(of: arrivalTime),
           content: GroupedRecord(record: record, group: group)))
     }
   }

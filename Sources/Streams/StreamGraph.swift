@@ -11,14 +11,23 @@ package final class StreamGraph {
   private struct Source {
     let lane: Lane
     var readers: [(pipeline: Pipeline, entrance: Stage)] = []
+    var missingReaders: [MissingReaders.Link] = []
   }
 
   /// One timer may release many records, so firing also stops once an event has written this much.
   private static let maxBytesPerEvent = 2 << 20
 
+  /// The longest that one event spends on firing timers, or on preparing a prefetch.
+  private static let maxTimePerEvent = Duration.milliseconds(50)
+
+  /// The state's `maxSize`. The records that are kept for missing streams may take a quarter of it.
+  package var maxStateSize = StateDefinition().maxSize
+  let missingReaders: MissingReaders
+
   private unowned let host: any StreamHost
   private let index: StepStateIndex
   private let flow: FlowControl
+  private var streams: [StreamDefinition] = []
   private var pipelines: [Pipeline] = []
   private var pipelinesByName: [String: Pipeline] = [:]
   private var sources: [String: Source] = [:]
@@ -29,6 +38,7 @@ package final class StreamGraph {
     self.host = host
     index = StepStateIndex(host: host)
     flow = FlowControl(host: host)
+    missingReaders = MissingReaders(host: host)
   }
 
   /// Starts the streams, with the timers, calls and backlogs that they have in the store. The engine calls it at the
@@ -36,6 +46,7 @@ package final class StreamGraph {
   ///
   /// - Parameter isMine: whether this node owns a stream. A stream that keeps state runs only on its owner.
   package func configure(_ streams: [StreamDefinition], inputs: Set<String>, isMine: (String) -> Bool) {
+    self.streams = streams
     index.reconcile(streams, isMine: isMine)
     var replaced = pipelinesByName
     let oldPipelines = pipelines
@@ -51,9 +62,10 @@ package final class StreamGraph {
       for queue in old.callQueues { queue.cancel() }
     }
     pipelinesByName = Dictionary(pipelines.map { ($0.streamName, $0) }) { first, _ in first }
-    timers = TimerQueue(pipelines)
     callQueues = pipelines.flatMap(\.callQueues)
-    connect(lanes: Lane.shared(among: streams))
+    let lanes = Lane.shared(among: streams)
+    missingReaders.update(for: streams, lanes: lanes, writesRow: isMine(""))
+    connect(lanes: lanes)
     resumeCalls()
   }
 
@@ -64,6 +76,9 @@ package final class StreamGraph {
     guard let source = sources[name] else { return }
     flow.run(in: source.lane, each: record[extra: .each]) { pass(record, from: name, to: source, only: streams) }
   }
+
+  /// The names whose records are kept for streams that have left the configuration. They must still be sent.
+  package var namesReadByMissingStreams: Set<String> { Set(missingReaders.missing.map(\.source)) }
 
   /// Whether any records are waiting for slow steps.
   package var hasBacklog: Bool { flow.timeToNextTurn != nil }
@@ -83,12 +98,17 @@ package final class StreamGraph {
 
   /// The wall time at which `fireDeadlines` next has something to do.
   package var nextDeadline: Instant? {
-    [timers.first?.deadline, flow.timeToNextTurn.map { host.now + $0 }, index.nextExpiry].compactMap { $0 }.min()
+    let nextTurn = flow.timeToNextTurn.map { host.now + $0 }
+    return [timers.first?.deadline, nextTurn, index.nextExpiry, timeToGiveUpReaders].compactMap { $0 }.min()
   }
 
   /// Does one event's share of the work that is due: up to `limit` timers, in order, and one turn of a backlog.
   package func fireDeadlines(limit: Int) {
     if let expiry = index.nextExpiry, expiry <= host.now { index.dropExpired() }
+    if let time = timeToGiveUpReaders, time <= host.now {
+      missingReaders.giveUp(all: isKeepingTooMuch)
+      connect(lanes: Lane.shared(among: streams))
+    }
     fireTimers(limit: limit) { timers.first.flatMap { $0.deadline <= host.now ? $0 : nil } }
     if flow.timeToNextTurn == .zero { takeTurn() }
   }
@@ -107,6 +127,7 @@ package final class StreamGraph {
   /// - Parameter step: negative if the clock was set back. The host's `now` must already be the new time.
   package func clockStepped(by step: Duration) {
     index.clockStepped(by: step)
+    missingReaders.clockStepped(by: step)
     for pipeline in pipelines { pipeline.clock.wallClockStepped(by: step, now: host.now) }
     timers = TimerQueue(pipelines)
   }
@@ -140,29 +161,34 @@ package final class StreamGraph {
 
   func pipeline(named name: String) -> Pipeline? { pipelinesByName[name] }
 
-  /// Lets the steps that these records are about to meet read their rows for all of them at once.
-  func prefetch(for records: [PostponedRecord]) {
-    let end = host.scheduler.uptime + FlowControl.turnLength * 5
+  /// Lets the steps that these records of feeds are about to meet read their rows for all of them at once.
+  package func prefetch(for records: [(source: String, record: Record)]) { prefetch(records) }
+
+  func prefetch(forPostponed records: [PostponedRecord]) { prefetch(records.map { ($0.stream, $0.content.record) }) }
+
+  /// - Parameter records: each with the feed that it comes from, or the stream that it is in.
+  private func prefetch(_ records: [(String, Record)]) {
+    let end = host.scheduler.uptime + Self.maxTimePerEvent
     var reachedFrom: [String: [Pipeline]] = [:]
     var expecting: [Pipeline] = []
-    for record in records where host.scheduler.uptime < end {
-      let reached = reachedFrom[record.stream] ?? prefetchingPipelines(from: record.stream)
-      if reachedFrom.updateValue(reached, forKey: record.stream) == nil {
+    for (name, record) in records where host.scheduler.uptime < end {
+      let reached = reachedFrom[name] ?? prefetchingPipelines(from: name)
+      if reachedFrom.updateValue(reached, forKey: name) == nil {
         expecting += reached.filter { new in !expecting.contains { $0 === new } }
       }
-      for pipeline in reached { pipeline.expect(record.content.record) }
+      for pipeline in reached { pipeline.expect(record) }
     }
     for prefetcher in expecting.flatMap(\.prefetchers) { prefetcher.prefetch() }
   }
 
-  /// The pipelines with a step that prefetches, among this stream and those that read it, directly or not.
-  private func prefetchingPipelines(from stream: String) -> [Pipeline] {
+  /// The pipelines with a step that prefetches, among the stream of this name and all that read it, directly or not.
+  private func prefetchingPipelines(from start: String) -> [Pipeline] {
     var found: [Pipeline] = []
     var visited: Set<String> = []
-    var unvisited = [stream]
+    var unvisited = [start]
     while let name = unvisited.popLast() {
-      guard visited.insert(name).inserted, let pipeline = pipelinesByName[name] else { continue }
-      if !pipeline.prefetchers.isEmpty { found.append(pipeline) }
+      guard visited.insert(name).inserted else { continue }
+      if let pipeline = pipelinesByName[name], !pipeline.prefetchers.isEmpty { found.append(pipeline) }
       unvisited += sources[name]?.readers.map(\.pipeline.streamName) ?? []
     }
     return found
@@ -197,6 +223,11 @@ package final class StreamGraph {
         sources[name]?.readers.append((pipeline, entrance))
       }
     }
+    for link in missingReaders.missing {
+      if sources[link.source] == nil { sources[link.source] = Source(lane: lane(of: link.source)) }
+      sources[link.source]?.missingReaders.append(link)
+    }
+    timers = TimerQueue(pipelines)
     flow.load(lane: lane)
   }
 
@@ -206,13 +237,24 @@ package final class StreamGraph {
     for (pipeline, entrance) in source.readers where streams?.contains(pipeline.streamName) ?? true {
       entrance(record, .ungrouped)
     }
+    for link in source.missingReaders where streams == nil && !isKeepingTooMuch {
+      let kept = PostponedRecord(
+        stream: link.stream, checkpoint: .missedEntrance(source: name),
+        arrivalTime: index.clock(of: link.stream).streamTime(of: flow.arrivalTime ?? host.now),
+        content: GroupedRecord(record: record, group: .ungrouped))
+      missingReaders.bytesKept += flow.keep(kept, preferringLane: link.sharedLane)
+    }
   }
+
+  private var isKeepingTooMuch: Bool { missingReaders.bytesKept > maxStateSize / 4 }
+
+  private var timeToGiveUpReaders: Instant? { isKeepingTooMuch ? host.now : missingReaders.nextExpiry }
 
   /// Fires the timers that `next` gives, until the event is long or large enough. Returns whether any was fired.
   @discardableResult
   private func fireTimers(limit: Int, next: () -> TimerQueue.Entry?) -> Bool {
     let maxBytes = host.bufferedStore.pendingBytes + Self.maxBytesPerEvent
-    let end = host.scheduler.uptime + FlowControl.turnLength * 5
+    let end = host.scheduler.uptime + Self.maxTimePerEvent
     var count = 0
     while count < limit, let timer = next() {
       // The records of a timer that fires early must seem to come at its deadline.

@@ -38,6 +38,18 @@ import Testing
     same(bench.graph.hasBacklog, false)
   }
 
+  @Test func aBacklogGetsAsMuchTimeAsOtherWorkHasTaken() throws {
+    let bench = try slowBench("s: {from: a}")
+    bench.deliver((0...500).map { JSON($0) })
+    try bench.expect(".id", ["0"])
+    bench.costs = ["s": .milliseconds(1)]
+    bench.uptimeClock.skip(by: .milliseconds(100))
+    bench.graph.fireDeadlines(limit: 0)
+    try bench.expect(".data.n", (1...100).map { JSON($0) })
+    bench.graph.fireDeadlines(limit: 0)
+    try bench.expect(".data.n", (101...110).map { JSON($0) })
+  }
+
   @Test func slowFeedsTakeTurns() throws {
     let bench = try slowBench("s: {merge: [a, b]}")
     bench.deliver([1, 2, 3])
@@ -111,7 +123,7 @@ import Testing
     bench.fireDueTimers()
     try bench.reload("s: {from: a}")
     bench.fireDueTimers()
-    try bench.expect(".stream + .id", ["s1", "t4"] + (seconds < 3600 ? ["s2", "s3"] : []))
+    try bench.expect(".stream + .id", ["s1", "t4"] + (seconds < 3600 ? ["s2", "s3", "s4"] : []))
   }
 
   @Test func waitingRecordsGoOnAfterTheirStreamsSourceIsEdited() throws {
@@ -171,6 +183,17 @@ import Testing
     #expect(reads(of: bench, during: bench.fireDueTimers) < 15)
     try bench.commit()
     same(try bench.journal().count { $0.hasPrefix("s ") }, 300)
+  }
+
+  @Test func distinctLooksUpTheValuesOfAnnouncedRecordsTogether() throws {
+    let bench = try Bench(steps: "distinct: {by: .id}")
+    let records = (0..<100).map { Record(Item(kind: "item", id: "\($0)"), feed: "a", plugin: nil, fetchedAt: "") }
+    let count = reads(of: bench) {
+      bench.graph.prefetch(for: records.map { ("a", $0) })
+      for record in records + records { bench.graph.send(record, from: "a") }
+    }
+    same(count, 1)
+    try bench.expect(".id", (0..<100).map { .string("\($0)") })
   }
 
   @Test(arguments: ["delay: 1s", "collect: {within: 1s}"]) func aQueueIsReadInBatches(_ step: String) throws {

@@ -30,13 +30,12 @@ final class Backlog {
   private let list: StateTable
   private let table: StateTable
   private let createdAt: Duration
-  private var lastNumber: Int
-  private var bytesAdded = 0
+  private(set) var bytesAdded = 0
   /// The next entries, which have been read from the store.
   private var upcoming = Deque<Entry>()
   private var lastKeyRead: Bytes?
   private var hasSkippedEntries = false
-  private var streamsSetAside: Set<String> = []
+  private var streamsLogged: Set<String> = []
 
   init(name: String, each: JSON?, in store: BufferedStore, uptime: Duration) {
     let id = Digest(of: name).followed(by: Digest(of: each ?? .null))
@@ -46,8 +45,6 @@ final class Backlog {
     list = Self.list(in: store)
     table = StateTable(Owner(subject: Self.subject, part: id.low), in: store)
     createdAt = uptime
-    var reader = ByteReader(list[key] ?? [])
-    lastNumber = reader.number() ?? 0
   }
 
   /// The name and `each` of every stored backlog.
@@ -66,9 +63,22 @@ final class Backlog {
     StateTable(Owner(subject: subject, part: 0), in: store)
   }
 
+  private var lastNumber: Int? {
+    var reader = ByteReader(list[key] ?? [])
+    return reader.number()
+  }
+
   func isLong(at uptime: Duration) -> Bool { bytesAdded > Self.maxBytes || uptime - createdAt > Self.maxAge }
 
+  /// Starts after the entries that are stored already. In a backlog that was not being worked on, all were skipped.
+  func startAtEnd() {
+    guard let lastNumber else { return }
+    hasSkippedEntries = true
+    lastKeyRead = Bytes(sortable: lastNumber)
+  }
+
   func append(_ records: [PostponedRecord]) {
+    var lastNumber = lastNumber ?? 0
     for record in records {
       lastNumber += 1
       let stored = record.stored
@@ -122,8 +132,14 @@ final class Backlog {
     hasSkippedEntries = true
     guard entry.expiry == nil else { return false }
     table.put(entry.key, entry.record.stored, until: now + StepStateIndex.gracePeriod)
-    return streamsSetAside.insert(entry.record.stream).inserted
+    return isFirstNotice(about: entry)
   }
+
+  /// Passes over an entry that is kept for a missing stream. It is tried again after each reload and restart.
+  func keepForLater() { hasSkippedEntries = true }
+
+  /// True only once for each stream, so that the log gets one line for many records.
+  func isFirstNotice(about entry: Entry) -> Bool { streamsLogged.insert(entry.record.stream).inserted }
 
   /// Called when no entry is left to take.
   func close() {

@@ -5,8 +5,9 @@ import Platform
 /// Records normally go straight through the streams. Once a lane has used up its time, they stop at the next
 /// checkpoint and are stored in a backlog, in the same commit as the event. The backlogs then take short turns.
 final class FlowControl {
-  /// A turn ends with the first record that is finished after this time.
-  static let turnLength = Duration.milliseconds(10)
+  /// A turn lasts as long as the engine has done other work since the last turn, within these bounds. So a backlog
+  /// gets about half of a busy engine's time. The turn ends with the first record that is finished after that.
+  private static let turnLengths = Duration.milliseconds(10)...Duration.milliseconds(250)
 
   /// The wall time at which the current record counts as arriving, if that is not the time of the event.
   private(set) var arrivalTime: Instant?
@@ -66,7 +67,9 @@ final class FlowControl {
     work()
     arrivalTime = nil
     guard !postponed.isEmpty else { return }
-    (backlog ?? open(name: lane.name, each: self.each, in: lane)).append(exchange(&postponed, with: []))
+    let target = backlog ?? open(name: lane.name, each: self.each, in: lane)
+    if backlog == nil { target.startAtEnd() }
+    target.append(exchange(&postponed, with: []))
   }
 
   /// Called when a record has gone from a checkpoint to its end. If the time is used up, the records after it wait.
@@ -84,6 +87,22 @@ final class FlowControl {
 
   func postpone(_ record: PostponedRecord) { postponed.append(record) }
 
+  /// Stores a record for a stream that is missing. It takes no turn, and holds nothing back, until the next `load`.
+  /// - Returns: the bytes that were stored.
+  func keep(_ record: PostponedRecord, preferringLane sharedLane: String?) -> Int {
+    let place: (name: String, each: JSON?)
+    if let sharedLane, host.owns(feed: sharedLane, each: nil) {
+      place = (sharedLane, nil)
+    } else if let lane, host.owns(feed: lane.name, each: each) {
+      place = (lane.name, each)
+    } else {
+      return 0
+    }
+    let backlog = Backlog(name: place.name, each: place.each, in: host.bufferedStore, uptime: .zero)
+    backlog.append([record])
+    return backlog.bytesAdded
+  }
+
   /// The backlog of a feed or stream, if it is so long that no more records should be fetched for now.
   func longBacklog(in lane: Lane?, each: JSON?) -> Backlog? {
     guard let backlog = lane?.lastBacklog(each: each) else { return nil }
@@ -98,6 +117,7 @@ final class FlowControl {
   @discardableResult
   private func open(name: String, each: JSON?, in lane: Lane) -> Backlog {
     let backlog = Backlog(name: name, each: each, in: host.bufferedStore, uptime: scheduler.uptime)
+    if turns.isEmpty { restsUntil = max(restsUntil, scheduler.uptime) }
     if lane.lastBacklog(each: each) == nil { turns.append((backlog, lane)) }
     lane.backlogs[lane.backlogKey(each: each), default: []].append(backlog)
     return backlog
@@ -112,10 +132,15 @@ final class FlowControl {
   func takeTurn(in graph: StreamGraph) -> [() -> Void]? {
     guard let (backlog, lane) = turns.popFirst() else { return nil }
     let start = scheduler.uptime
+    self.lane = lane
+    each = backlog.each
+    turnEnd = start + min(max(start - restsUntil, Self.turnLengths.lowerBound), Self.turnLengths.upperBound)
     let isEmpty = work(on: backlog, in: graph)
+    arrivalTime = nil
     // One expression can overrun the turn by far. Rest then, so that other feeds get several events in between.
     let end = scheduler.uptime
-    restsUntil = end - start > Self.turnLength * 2 ? end + (end - start) / 4 : end
+    let overrun = end - (turnEnd.take() ?? end)
+    restsUntil = overrun > Self.turnLengths.lowerBound ? end + overrun / 4 : end
     guard isEmpty else {
       turns.append((backlog, lane))
       return nil
@@ -129,33 +154,37 @@ final class FlowControl {
 
   /// Returns whether the backlog has become empty.
   private func work(on backlog: Backlog, in graph: StreamGraph) -> Bool {
-    let end = scheduler.uptime + Self.turnLength
-    turnEnd = end
-    defer {
-      turnEnd = nil
-      arrivalTime = nil
-    }
     repeat {
-      guard let entry = backlog.next(willTake: graph.prefetch) else { return true }
+      let readingBegan = scheduler.uptime
+      guard let entry = backlog.next(willTake: graph.prefetch(forPostponed:)) else { return true }
+      // Reading is not counted, or a distant database would leave a turn time for only one record.
+      turnEnd? += scheduler.uptime - readingBegan
       let record = entry.record
-      guard let pipeline = graph.pipeline(named: record.stream),
-        let stage = pipeline.stage(afterCheckpoint: record.checkpoint)
+      guard let pipeline = graph.pipeline(named: record.stream), let stage = pipeline.stage(after: record.checkpoint)
       else {
-        if backlog.skip(entry, now: host.now) { logSkipping(record) }
+        skip(entry, of: backlog, in: graph)
         continue
       }
       arrivalTime = pipeline.clock.wallTime(of: record.arrivalTime)
       isPostponing = false
       stage(record.content.record, record.content.group)
       backlog.finish(entry, leaving: exchange(&postponed, with: []))
-    } while scheduler.uptime < end
+    } while scheduler.uptime < turnEnd ?? .zero
     return false
   }
 
-  private func logSkipping(_ record: PostponedRecord) {
-    host.log.warning(
-      "records were waiting for slow steps at a place that is gone (\(record.checkpoint)); they are kept for an hour, "
-        + "in case it comes back",
-      about: record.stream)
+  /// Deals with an entry whose stream or checkpoint is not in the configuration.
+  private func skip(_ entry: Backlog.Entry, of backlog: Backlog, in graph: StreamGraph) {
+    let stream = entry.record.stream
+    guard case .missedEntrance(let source) = entry.record.checkpoint else {
+      guard backlog.skip(entry, now: host.now) else { return }
+      let place = "a place that is gone (\(entry.record.checkpoint))"
+      return host.log.warning(
+        "records were waiting for slow steps at \(place); they are kept for an hour", about: stream)
+    }
+    if graph.missingReaders.contains(stream: stream, source: source) { return backlog.keepForLater() }
+    backlog.finish(entry, leaving: [])
+    guard backlog.isFirstNotice(about: entry) else { return }
+    host.log.warning("it has not read \(source) again, so the records that were kept for it are dropped", about: stream)
   }
 }

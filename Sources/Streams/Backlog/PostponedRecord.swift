@@ -3,8 +3,7 @@ import Platform
 /// A record that waits in a backlog, with the place at which it goes on.
 struct PostponedRecord {
   let stream: String
-  /// The name of a checkpoint of that stream, such as `from a` or `after split`.
-  let checkpoint: String
+  let checkpoint: Checkpoint
   /// When the record would have gone on, on the stream's clock. Steps count their waits from this time.
   let arrivalTime: Instant
   let content: GroupedRecord
@@ -13,18 +12,19 @@ struct PostponedRecord {
 extension PostponedRecord {
   init?(stored: Bytes) {
     var reader = ByteReader(stored)
-    guard let stream = reader.counted(), let checkpoint = reader.counted(), let time = reader.number(),
+    guard let stream = reader.counted(), let checkpoint = reader.counted().flatMap({ Checkpoint(Array($0).text) }),
+      let time = reader.number(),
       let content = GroupedRecord(stored: reader.rest)
     else { return nil }
     self.init(
-      stream: Array(stream).text, checkpoint: Array(checkpoint).text, arrivalTime: Instant(unixMicroseconds: time),
+      stream: Array(stream).text, checkpoint: checkpoint, arrivalTime: Instant(unixMicroseconds: time),
       content: content)
   }
 
   var stored: Bytes {
     var bytes = Bytes()
     bytes.append(counted: stream.utf8)
-    bytes.append(counted: checkpoint.utf8)
+    bytes.append(counted: checkpoint.description.utf8)
     bytes.append(number: arrivalTime.unixMicroseconds)
     return bytes + content.stored
   }

@@ -37,7 +37,10 @@ final class Session {
   private lazy var wakeTimer = WakeTimer(events: events) { [unowned self] in fireWhatIsDue() }
 
   /// Whether the configuration has been reloaded since the program started.
-  var hasReloaded = false
+  var hasReloaded: Bool {
+    get { feeds.hasReloaded }
+    set { feeds.hasReloaded = newValue }
+  }
   /// The batch that holds the latest start or result of a dependent call. It is nil until a call is made.
   var batchOfLastCall: Int?
   /// The part of the work that is this node's.

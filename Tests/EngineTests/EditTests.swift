@@ -31,6 +31,16 @@ import Testing
     #expect(try rig.take(of: ["health"]).column("data.state", "fetchedAt") == ["silent 2026-03-01T00:03:00.000Z"])
   }
 
+  @Test(arguments: [(1, "7"), (90, "0")])
+  func aCursorThatAnEditDropsComesBackWithinAnHour(minutesAway: Int, since: String) throws {
+    let whole = Rig.feed(with: #"cursor: {value: .id, initial: 0}, query: {since: "{{ $cursor }}"}"#)
+    let rig = try Rig(whole)
+    rig.service.inTurn(bodies: items(7))
+    try rig.run(for: minute).edit(Rig.feed())
+    try rig.run(for: minute * minutesAway).edit(whole)
+    #expect(rig.service.requests.last?.query["since"] == since)
+  }
+
   @Test func aFetchThatAnEditInterruptsIsMadeAgain() throws {
     let rig = try Rig().run(for: minute)
     rig.service.inTurn(.ok(items(1, 2), delay: .seconds(20)))

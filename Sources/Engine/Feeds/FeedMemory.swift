@@ -1,3 +1,4 @@
+import Configuration
 import Platform
 import PluginKit
 
@@ -33,6 +34,8 @@ struct FeedMemory {
   var lastSuccess: Instant?
   /// The polls in a row that were answered with 410 Gone.
   var goneInARow = 0
+  /// The cursor that a reload has outdated, and when. It comes back if the edit is undone soon.
+  private var setAside: (source: SourceMemory, at: Instant)?
 
   init(since: Instant) { self.since = since }
 
@@ -58,6 +61,23 @@ struct FeedMemory {
     harmlessUnreadItems = reader.number() ?? 0
     lastSuccess = reader.time() ?? source.lastSuccess
     goneInARow = reader.number() ?? 0
+    if let time = reader.time() { setAside = (SourceMemory(from: &reader), time) }
+  }
+
+  /// Prepares for polls with these options. If they would drop the cursor, it is set aside, since the file may have
+  /// been only half saved. If they are the options of a cursor that was set aside, that cursor comes back.
+  mutating func prepareCursor(for options: PluginUse, afterReload: Bool, at now: Instant) {
+    if let time = setAside?.at, time + Forgetting.gracePeriod <= now { setAside = nil }
+    let fingerprint = options.cursorFingerprint.low
+    if let old = setAside?.source, old.cursorFingerprint == fingerprint {
+      if source.cursorFingerprint != fingerprint { source = old }
+      setAside = nil
+    } else if afterReload, setAside == nil, source.cursorFingerprint != fingerprint,
+      !source.cursor.isNull || !source.position.isNull
+    {
+      setAside = (source, now)
+      setAside?.source.validators = nil
+    }
   }
 
   /// Changes the times from which waits are counted, except `lastTurn`.
@@ -66,6 +86,7 @@ struct FeedMemory {
     lastRecord = lastRecord.map(move)
     failingSince = failingSince.map(move)
     lastSuccess = lastSuccess.map(move)
+    setAside = setAside.map { ($0.source, move($0.at)) }
     // This one never moves forward, because a request for what is new since `$lastSuccess` would then skip items.
     source.lastSuccess = source.lastSuccess.map { min($0, move($0)) }
   }
@@ -88,6 +109,8 @@ struct FeedMemory {
     bytes.append(number: harmlessUnreadItems)
     bytes.append(time: lastSuccess)
     bytes.append(number: goneInARow)
+    bytes.append(time: setAside?.at)
+    setAside?.source.write(to: &bytes)
     return bytes
   }
 }

@@ -101,6 +101,7 @@ extension Feeds {
           // The clock may have been set back while the program was not running.
           instance.memory.lastTurn = instance.memory.lastTurn.map { min($0, events.now) }
           instance.memory.moveTimes { min($0, events.now) }
+          instance.memory.prepareCursor(for: definition.source, afterReload: hasReloaded, at: events.now)
         } else if countsFromStart {
           save(instance)
         }

@@ -17,6 +17,8 @@ final class Feeds {
   var quotas = QuotaShares(Budgets())
   var timetable = PollTimetable()
   var lostWork = LostWork()
+  /// Whether the configuration has been reloaded since the program started.
+  var hasReloaded = false
   private(set) lazy var watchedFiles = WatchedFiles(events: events, log: runtime.log) { [weak self] in
     self?.enqueue($0)
   }

@@ -152,7 +152,8 @@ struct PresentIDs {
 
   /// Applies the rule to some more segments, and clears them of outdated items. Positions are invalid from then on.
   ///
-  /// - Returns: the items that it has dropped.
+  /// - Returns: the items that it has dropped, in the order of the list. That order holds only within one call, so that
+  ///   the removals of a large feed need not all be in memory at once.
   mutating func sweep(missing rule: MissingRule) -> [StoredItem] {
     var dropped: [StoredItem] = []
     var segmentsLeft = limits.segmentsInSweep

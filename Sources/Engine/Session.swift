@@ -50,12 +50,12 @@ final class Session {
   private let isOnce: Bool
   private var isWaitingForEndOfRound: Bool
 
-  init(runtime: Runtime, gate: Gate, isOnce: Bool, delegate: any SessionDelegate) {
+  init(runtime: Runtime, gate: Gate, clockSteps: ClockSteps, isOnce: Bool, delegate: any SessionDelegate) {
     self.runtime = runtime
     self.isOnce = isOnce
     self.delegate = delegate
     isWaitingForEndOfRound = isOnce
-    events = EventRunner(runtime: runtime)
+    events = EventRunner(runtime: runtime, clockSteps: clockSteps)
     backpressure = Backpressure(events: events, gate: gate) { [weak delegate] in delegate?.holdsLeases ?? false }
     polls = PollRunner(events: events, gate: gate, backpressure: backpressure, runtime: runtime)
     events.delegate = self

@@ -28,6 +28,7 @@ final class Supervisor {
   private var unreportedDamage: StoreError?
   private var failuresInARow = 0
   private var uptimeOfLastFailure = Duration.zero
+  private lazy var clockSteps = ClockSteps(node: runtime.node)
   private var lostWork = LostWork()
   private var forgetting = Forgetting()
   private var onEndOfRound: (() -> Void)?
@@ -104,6 +105,7 @@ final class Supervisor {
     session.stop { [self] in
       if session.errors.count > 0 { hasFailed = true }
       if self.session === session { self.session = nil }
+      clockSteps.forget()
       done()
     }
   }
@@ -125,6 +127,7 @@ final class Supervisor {
     }
     if error.kind == .fenced {
       runtime.log.warning("other nodes have taken over work of this one; it goes on with what is left")
+      clockSteps.forget()
     } else {
       if outage == nil { runtime.log.error("polling is paused: \(error)") }
       outage = error
@@ -138,14 +141,14 @@ final class Supervisor {
   }
 
   private func openSession() {
-    let session = Session(runtime: runtime, gate: gate, isOnce: isOnce, delegate: self)
+    let session = Session(runtime: runtime, gate: gate, clockSteps: clockSteps, isOnce: isOnce, delegate: self)
     self.session = session
     session.backpressure.pause = pause
     session.hasReloaded = hasReloaded
     session.router.namesReadElsewhere = leaseKeeper?.namesReadByAnyNode ?? []
     session.delay(lostWork)
     session.events.run {
-      startWork()
+      session.events.load(startWork)
       sweep()
       if let damage = unreportedDamage.take() {
         session.errors.report(FetchError(.plugin, damage.description), of: "state", costing: nil)

@@ -13,6 +13,8 @@ enum Tables {
 
   /// What nodes tell each other: see `NodeAnnouncements`.
   static let noticeboard = Owner(subject: Digest(of: "noticeboard").low, part: 0)
+  /// A row for each node whose wall clock has been set: see `ClockSteps`.
+  static let clocks = Owner(subject: Digest(of: "clock steps").low, part: 0)
   /// The owners of which a replay has its own copy: see `ReplayStore`.
   static let replayCopies = Owner(subject: Digest(of: "replay").low, part: 0)
 

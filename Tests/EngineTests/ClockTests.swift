@@ -51,6 +51,22 @@ import Testing
     #expect(try rig.run(for: .seconds(1)).take().column("data.q") == ["1"])
   }
 
+  /// The second step comes while there is no session, except after `.after`, where the store works again at once.
+  @Test(arguments: [-14_400, 14_400], [FaultyStore.Fault.before(.unavailable), .after])
+  func stepsThatCannotBeStoredCountOnceWhenTheStoreIsBack(step: Int, fault: FaultyStore.Fault) throws {
+    let rig = try Rig(every: "10m", more: "inputs: {q: 1}\nstreams: {s: {from: q, steps: [{delay: 10m}]}}")
+    let uptimes = try noteUptimes(in: rig)
+    try rig.run(for: minute).store.fault.withLock { $0 = fault }
+    for _ in 0..<2 {
+      rig.clock.stepWallClock(by: .seconds(step))
+      try rig.run(for: minute)
+    }
+    rig.store.fault.withLock { $0 = nil }
+    #expect(try rig.run(for: minute * 7 - .seconds(1)).take(of: ["s"]) == [])
+    #expect(try rig.run(for: .seconds(1)).take(of: ["s"]).column("data.q") == ["1"])
+    #expect(uptimes.current == [0, 600])
+  }
+
   @Test(arguments: [(-3600, "2026-02-28T23:00:00Z"), (3600, "2026-03-01T00:00:00Z")], [10, 60])
   func lastSuccessNeverSkipsItems(step: (seconds: Int, since: String), secondsBeforeStep: Int) throws {
     let rig = try Rig(with: #"query: {since: "{{ $lastSuccess }}"}"#, every: "10m")

@@ -32,11 +32,13 @@ final class EventRunner {
   private(set) var isOpen = true
 
   private let runtime: Runtime
+  private let clockSteps: ClockSteps
   private var clock: WallClock
   private var isInEvent = false
 
-  init(runtime: Runtime) {
+  init(runtime: Runtime, clockSteps: ClockSteps) {
     self.runtime = runtime
+    self.clockSteps = clockSteps
     scheduler = runtime.engine
     bufferedStore = BufferedStore(store: runtime.store)
     clock = WallClock(of: scheduler)
@@ -51,7 +53,7 @@ final class EventRunner {
     isInEvent = true
     let reading = clock.read()
     now = reading.now
-    if let step = reading.step { delegate?.clockDidStep(by: step) }
+    if let step = reading.step { applyClockStep(step) }
     body()
     guard isOpen else { return }
     delegate?.eventWillEnd()
@@ -62,6 +64,27 @@ final class EventRunner {
     }
     committer.commitSoon()
     delegate?.eventDidEnd()
+  }
+
+  /// Runs the event in which a new session loads the state.
+  ///
+  /// If the state has missed a step of the clock, it is loaded at the time that the clock would show without that step,
+  /// and the step is then applied like any other.
+  func load(_ body: () -> Void) {
+    run {
+      let storedBootTime = clockSteps.storedBootTime(in: bufferedStore, present: clock.bootTime)
+      guard clock.isStep(to: storedBootTime) else { return body() }
+      let step = clock.bootTime - storedBootTime
+      now -= step
+      body()
+      now += step
+      applyClockStep(step)
+    }
+  }
+
+  private func applyClockStep(_ step: Duration) {
+    clockSteps.noteStep(to: clock.bootTime, in: bufferedStore)
+    delegate?.clockDidStep(by: step)
   }
 
   /// Runs `body` as an event after a delay, unless the runner has been closed by then.

@@ -8,7 +8,7 @@ struct WallClock {
   private static let smallestStep = Duration.milliseconds(100)
 
   private let scheduler: any Scheduler
-  private var bootTime: Instant
+  private(set) var bootTime: Instant
 
   init(of scheduler: any Scheduler) {
     self.scheduler = scheduler
@@ -25,7 +25,7 @@ struct WallClock {
     return (reading.now, reading.bootTime - bootTime)
   }
 
-  private func isStep(to newBootTime: Instant) -> Bool {
+  func isStep(to newBootTime: Instant) -> Bool {
     max(newBootTime - bootTime, bootTime - newBootTime) > Self.smallestStep
   }
 

@@ -21,8 +21,6 @@ final class Network: HTTPTransport {
     var receivers = Receivers()
     /// The clock of the process that is running. Its uptime is the true time since the scenario began.
     var clock: VirtualScheduler
-    /// No feed gets an answer before this time.
-    var feedsHeldUntil = Duration.zero
   }
 
   let state: Locked<State>
@@ -47,12 +45,6 @@ final class Network: HTTPTransport {
       result = .success(reply)
       delay = after
     }
-    let isCancelled = Locked(false)
-    let isFeed = address.host != Receivers.host && address.host != Services.doubler
-    clock.schedule(after: delay) { [state, result, unowned clock] in
-      let hold = isFeed ? state.withLock { $0.feedsHeldUntil } - clock.uptime : .zero
-      clock.schedule(after: hold) { if !isCancelled.current { finish(result) } }
-    }
-    return { isCancelled.withLock { $0 = true } }
+    return clock.schedule(after: delay) { [result] in finish(result) }.cancel
   }
 }

@@ -126,12 +126,7 @@ final class Runner {
     }
   }
 
-  /// No feed gets an answer meanwhile: a stream that is not in the file would rightly miss those records.
   private func saveHalf(_ missing: Int, _ seconds: Int, _ endsWithKill: Bool) throws {
-    guard machine.storeFault == nil else { return }
-    let settling = Duration.seconds(10)
-    machine.network.state.withLock { $0.feedsHeldUntil = machine.elapsed + settling + .seconds(seconds + 1) }
-    machine.advance(by: settling)
     history.disturbances += 2
     _ = machine.reload(setup.text(withoutLast: missing))
     machine.advance(by: .seconds(seconds))

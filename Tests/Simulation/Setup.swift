@@ -82,11 +82,9 @@ struct Setup {
   private func stream(named name: String, using random: inout SeededRandom) -> Stream {
     let source =
       feeds.count > 1 && random.chance(0.4) ? random.pick([.merge, .zip, .combineLatest]) : Stream.Source.from
-    // A stream that waits could emit while a half-saved file lacks its reader, which would rightly miss that.
-    let immediate = streams.filter { !$0.steps.contains(where: \.waits) }.map(\.name)
     let reads =
       source == .from
-      ? [random.pick(feeds.map(\.name) + immediate)] : Array(feeds.map(\.name).shuffled(using: &random).prefix(2))
+      ? [random.pick(names)] : Array(feeds.map(\.name).shuffled(using: &random).prefix(2))
     var steps = (0..<random.int(0...3)).map { _ in Step.exact(using: &random) }
     if random.chance(0.3) { steps.append(.lastOnly(using: &random)) }
     return Stream(name: name, source: source, reads: reads, isGrouped: random.chance(0.3), steps: steps)

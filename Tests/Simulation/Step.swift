@@ -58,14 +58,6 @@ enum Step {
     }
   }
 
-  /// Whether it emits at other times than when a record comes.
-  var waits: Bool {
-    switch self {
-    case .delay, .flatMap, .debounce, .throttle: true
-    default: false
-    }
-  }
-
   /// Its lines under `steps`. Each leaves the number that the model follows at `data.n`.
   var yaml: [String] {
     switch self {

@@ -230,6 +230,7 @@ final class RecordForwarder {
       guard !reading.keys.isEmpty else { continue }
       queue.readLimit = min(max(Self.bytesPerRead * reading.keys.count / max(reading.size, 1), 1), 1024)
       for key in reading.keys { events.bufferedStore.remove(ForwardedRow.table, key) }
+      graph.prefetch(for: reading.records.compactMap { source, record in record.map { (source, $0) } })
       for (source, record) in reading.records { deliver(record, from: source) }
     }
     advance()

@@ -41,8 +41,8 @@ final class RecordRouter {
     graph.whenReady(forFeed: feed, each: each, action)
   }
 
-  /// `publish` for a name that is journaled and that no stream reads, where a worker has already written the record.
-  func publish(journalBody: Bytes, from name: String) { bufferedStore.append(stream: name, body: journalBody) }
+  /// `publish` for a name that is journaled and that no stream reads, where a worker has already written the records.
+  func publish(journalBodies: [Bytes], from name: String) { bufferedStore.append(stream: name, bodies: journalBodies) }
 
   /// Takes a record that leaves a stream. The graph itself passes it on to other streams.
   func emit(_ record: Record, on stream: String) {

@@ -65,6 +65,7 @@ struct ChangeDetector {
     let rules = Rules(of: feed, at: time)
     let hasHints = !page.contents.hints.isEmpty
     var changes = PageChanges()
+    if !mayHaveStoredIDs { changes.items.reserveCapacity(page.hashes.count) }
     var firstIndices: [Digest: Int]?
     for index in page.hashes.indices {
       var item = PageItem(index: index, hashes: page.hashes[index])

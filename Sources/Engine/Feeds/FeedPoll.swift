@@ -126,11 +126,15 @@ final class FeedPoll {
     let name = feed.name
     let emitsAdded = feed.emits(.added)
     let journalBodies = !items.isEmpty && goesOnlyToJournal ? page.contents.journalBodies : []
+    if emitsAdded && items.count == journalBodies.count && items.allSatisfy(\.isAddedUnderOwnID) {
+      if !items.isEmpty { router.publish(journalBodies: journalBodies, from: name) }
+      return noteEmitted(items.count)
+    }
     var count = 0
     for item in items where item.change == .added ? emitsAdded : feed.emits(item.change) {
       count += 1
-      if item.change == .added && item.newID == nil && !journalBodies.isEmpty {
-        router.publish(journalBody: journalBodies[item.index], from: name)
+      if item.isAddedUnderOwnID && !journalBodies.isEmpty {
+        router.publish(journalBodies: [journalBodies[item.index]], from: name)
       } else {
         router.publish(item.record(in: page), from: name)
       }
@@ -281,6 +285,8 @@ final class FeedPoll {
 }
 
 extension ChangeDetector.ItemChange {
+  fileprivate var isAddedUnderOwnID: Bool { change == .added && newID == nil }
+
   fileprivate func record(in page: HashedPage) -> Record {
     var record = page.record(at: index, id: newID)
     if let previous { record[extra: .previous] = previous }

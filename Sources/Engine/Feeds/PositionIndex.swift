@@ -41,6 +41,7 @@ struct PositionIndex {
     slots = []
     slots = Array(repeating: 0, count: (usedSlots + count) * 5 / 2 + 1)
     usedSlots = 0
+    if hashes.isEmpty { hashes.reserveCapacity(count) }
     for position in hashes.indices where hashes[position] != 0 { addSlot(for: position) }
   }
 

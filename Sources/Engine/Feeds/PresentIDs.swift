@@ -58,6 +58,8 @@ struct PresentIDs {
   /// Places in `segments`, the oldest first.
   private var cached = Deque<Int>()
   private var changed: [Int] = []
+  /// How many ids of the current page are new at least, unless it repeats some. Room is reserved for them.
+  private var expectedNewIDs = 0
   private var nextToSweep = 0
   private var lastSweptWithItems: Int?
 
@@ -73,7 +75,9 @@ struct PresentIDs {
 
   /// Reads, in one call to the store, the segments in which these ids may be.
   mutating func prepare(for ids: some Collection<Digest>) {
-    index.reserveRoom(for: max(ids.count - unmetCount, 0))
+    expectedNewIDs = max(ids.count - unmetCount, 0)
+    index.reserveRoom(for: expectedNewIDs)
+    if statuses.isEmpty { statuses.reserveCapacity(expectedNewIDs) }
     guard cached.count < segments.count else { return }
     var wanted: Set<Int> = []
     for id in ids {
@@ -248,6 +252,7 @@ struct PresentIDs {
     if segments.last?.count ?? .max >= limits.idsInSegment { startSegment(number: (segments.last?.number ?? 0) &+ 1) }
     let place = segments.count - 1
     if !segments[place].isCached { cache([place]) }
+    if segments[place].count == 0 { segments[place].items.reserveCapacity(min(expectedNewIDs, limits.idsInSegment)) }
     segments[place].items.append(item)
     markChanged(place)
     addPosition(for: item.id, as: status)

@@ -98,6 +98,12 @@ package final class BufferedStore {
     open.bytes += Self.overhead + body.count
   }
 
+  /// Adds several entries of one stream to the journal.
+  package func append(stream: String, bodies: [Bytes]) {
+    open.entries.append(contentsOf: bodies.lazy.map { (stream: stream, body: $0) })
+    open.bytes += bodies.reduce(0) { $0 + Self.overhead + $1.count }
+  }
+
   /// Hands the open changes over to be committed. They stay visible, beneath newer ones, until `committed()`.
   package func seal(time: Int) -> Batch {
     precondition(sealed == nil, "one batch is sealed at a time")

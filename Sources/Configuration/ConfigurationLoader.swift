@@ -72,7 +72,7 @@ package struct ConfigurationLoader: Sendable {
     result.inputs = outline.entries(TopKey.inputs).map {
       InputDefinition(name: $0.key, initial: checker.value($0.value, as: .json, Reading(keepsSpelling: true)) ?? .null)
     }
-    var feeds = FeedReader(uses: uses, checker: checker)
+    var feeds = FeedReader(names: names, uses: uses, checker: checker)
     feeds.checkDefaults()
     for member in outline.entries(TopKey.feeds) {
       switch feeds.read(member) {
@@ -83,6 +83,7 @@ package struct ConfigurationLoader: Sendable {
     }
     result.streams = StreamReader(names: names, uses: uses, checker: checker)
       .read(outline.entries(TopKey.streams), skippedFeeds: result.skippedFeeds)
+    feeds.links.reportCycles(in: result)
     var sinks = SinkReader(types: sinkTypes, names: names, configuration: result, checker)
     result.sinks = sinks.read(outline.entries(TopKey.sinks))
     result.budgets = Budgets(outline.entries(TopKey.budgets), for: result, catalog: catalog, checker)

@@ -12,6 +12,11 @@ public struct Page: Sendable {
   package var warnings: [String] = []
   /// Whether the list may have items that this poll will not read. If so, the poll reports no item as `removed`.
   package var isListCutShort = false
+  /// A cursor that is stored in the same commit as this page's records, even if the poll then fails or is killed.
+  /// This page's `position` is stored with it.
+  package var checkpoint: JSON?
+  /// Is told when this page has been stored. The next page may be asked for before that.
+  package var receipt: PageReceipt?
 
   public init(_ items: [Item] = [], errors: [FetchError] = [], cursor: JSON? = nil, position: JSON? = nil) {
     self.items = items

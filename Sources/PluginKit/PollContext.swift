@@ -23,6 +23,14 @@ public struct PollContext {
   package var limits = Limits()
   /// Whether anyone reads `Item.raw`. A plugin for which it takes work may leave it out otherwise.
   package var wantsRaw = true
+  /// The feed's `was`, for a plugin whose ids hold the feed's name.
+  package var formerFeed: String?
+  /// Whether the poll only shows what the source gives, as for `try`. Nothing is kept, so no receipt is ever true.
+  package var isTrial = false
+  /// Whether replies come from a recording.
+  package var isReplay = false
+  /// Whether `$each` holds fetched data, as with `forEach.from`. It must then not choose where credentials go.
+  package var isEachFetched = false
   /// `now`, `$each`, `$options`, `$cursor` and `$lastSuccess`, for the expressions among the options.
   package var scope: Scope
 

@@ -63,6 +63,7 @@ public struct SourceBehavior: Sendable {
   public struct Lifetime: Equatable, Sendable {
     package let runsOn: Bool
     package let restarts: Bool
+    package var isPush = false
 
     /// It ends by itself, and the schedule starts the next.
     public static let poll = Lifetime(runsOn: false, restarts: true)
@@ -70,6 +71,9 @@ public struct SourceBehavior: Sendable {
     public static let stream = Lifetime(runsOn: true, restarts: true)
     /// It runs on from the program's start, and its end is final, as that of standard input is.
     public static let process = Lifetime(runsOn: true, restarts: false)
+    /// Like `stream`, for a source to which others send. `run --once` passes over it.
+    /// It sends an empty page once it is connected, and counts as healthy from then until it ends.
+    package static let push = Lifetime(runsOn: true, restarts: true, isPush: true)
   }
 
   public init(

@@ -16,7 +16,7 @@ package struct Record: Equatable, Sendable {
 
   /// The keys that follow where they apply, in their order.
   package enum Extra: String, CaseIterable, Sendable {
-    case each, parent, previous, raw
+    case each, parent, previous, raw, diff
   }
 
   package static let names = [

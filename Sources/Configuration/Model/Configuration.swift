@@ -25,6 +25,14 @@ package struct Configuration: Sendable {
   package var fingerprint = Digest(of: "")
 
   package init() {}
+
+  /// What each stream reads, and the parent of each feed that has one.
+  package var sourcesByName: [String: [String]] {
+    let parents = feeds.compactMap { feed in feed.parent.map { (feed.name, [$0]) } }
+    return Dictionary(parents + streams.map { ($0.name, $0.sources) }) { first, _ in first }
+  }
+
+  package func sources(of name: String) -> [String] { sourcesByName[name] ?? [] }
 }
 
 package struct InputDefinition: Sendable {

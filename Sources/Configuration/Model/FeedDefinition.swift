@@ -8,6 +8,8 @@ package struct FeedDefinition: Sendable {
     case every(Duration)
     case continuous
     case cron(CronSchedule)
+    /// Only for a parent record, on `fetch`, and after a failure.
+    case never
   }
 
   package enum Emit: Equatable, Sendable {
@@ -17,9 +19,15 @@ package struct FeedDefinition: Sendable {
 
   /// One value of `forEach`.
   package struct Each: Sendable {
+    /// What records carry as `each`.
     package let value: JSON
+    /// For a value of `forEach.from`, the latest record with its key. It is loaded only for a poll.
+    package var parent: Record?
 
     package init(_ value: JSON) { self.value = value }
+
+    /// What templates and expressions read as `$each`.
+    package var variable: JSON { parent?.json ?? value }
 
     /// What the value is known by: a mapping's `id`, else its `url`, else the value itself, as text.
     package var key: String { value["id"].text ?? value["url"].text ?? value.text ?? "" }
@@ -29,8 +37,10 @@ package struct FeedDefinition: Sendable {
   package var source: PluginUse
   package var schedule: Schedule
   package var jitter: Duration = .zero
-  /// No two have one key.
+  /// No two have one key. It is empty for a feed with a `parent`, whose values are in the state.
   package var forEach: [Each]?
+  /// The feed or stream that `forEach.from` names.
+  package var parent: String?
   package var filter: Expression?
   package var emit = Emit.changes([.added, .changed])
   package var skipsFirstRun = false
@@ -39,8 +49,17 @@ package struct FeedDefinition: Sendable {
   package var addsRaw = false
   package var expectedSuccess: Duration?
   package var expectedRecord: Duration?
+  package var addsDiff = false
+  /// Whether the file says `paused: true`. A pause by command is in the state.
+  package var isPaused = false
+  /// Its former name, whose state it takes over.
+  package var was: String?
   /// Of everything above but `forEach`. A reload leaves a feed alone if this is the same.
   package var fingerprint = Digest(of: "")
+  /// A hash of the settings by which a stored id is found again. If it changes, every item may be emitted again.
+  package var idFingerprint = Digest(of: "")
+  /// Set by commands that poll a feed on a state that is thrown away. It is then polled even if it is paused or not due.
+  package var isTrial = false
 
   package init(name: String, source: PluginUse, schedule: Schedule) {
     self.name = name

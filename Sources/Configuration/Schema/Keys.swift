@@ -34,14 +34,16 @@ enum UseKey {
 
 enum FeedKey {
   static let every = Key(
-    "every", .anyOf([.duration, .value(.choice(["continuous"]))]),
-    "The time between starts of polls, or `continuous`. By default, the plugin's.")
+    "every", .anyOf([.duration, .value(.choice(["continuous", "never"]))]),
+    "The time between starts of polls, `continuous` or `never`. By default, the plugin's.")
   static let cron = Key("cron", .text, "Five fields as in Vixie cron, or @daily and its kin.")
   static let timeZone = Key("timeZone", .text, "The zone of `cron`, such as Europe/Madrid. By default, the machine's.")
   static let jitter = Key("jitter", .duration, "A random delay of up to this long before each poll.")
   static let forEach = Key(
-    "forEach", .anyOf([.section([file]), .list(.any)]), "One feed for each value, which `with` reads as {{ $each }}.")
-  static let file = Key("file", .value(.path), "A value a line, or OPML.", required: true)
+    "forEach", .anyOf([.section([file, from]), .list(.any)]),
+    "One feed for each value, which `with` reads as {{ $each }}.")
+  static let file = Key("file", .value(.path), "A value a line, or OPML.")
+  static let from = Key("from", .text, "A feed or stream, each of whose records is a value.")
   static let filter = Key("filter", .expression, "An item that fails it is treated as absent.")
   static let emit = Key(
     "emit", .value(.list(.choice(Change.allCases.map(\.rawValue) + ["snapshot"]))),
@@ -56,10 +58,14 @@ enum FeedKey {
   static let success = Key("success", .duration, "The longest time without a successful poll.")
   static let record = Key("record", .duration, "The longest time without a record.")
   static let optional = Key("optional", .flag, "Skip this feed when a variable that it needs is unset.")
+  static let diff = Key("diff", .flag, "Add to each changed record what has changed.")
+  static let paused = Key("paused", .flag, "Do not poll this feed, but keep its state.")
+  static let was = Key("was", .text, "Its former name, whose state it takes over.")
 
   static let all =
     UseKey.all + [
       every, cron, timeZone, jitter, forEach, filter, emit, watch, firstRun, remember, previous, raw, expect, optional,
+      diff, paused, was,
     ]
 }
 

@@ -18,10 +18,12 @@ struct FeedReader {
 
   let uses: PluginUses
   let checker: Checker
+  private(set) var links: FeedLinks
   /// The feed that reads standard input.
   private var stdinFeed: String?
 
-  init(uses: PluginUses, checker: Checker) {
+  init(names: Names, uses: PluginUses, checker: Checker) {
+    links = FeedLinks(names: names, checker: checker)
     self.uses = uses
     self.checker = checker
   }
@@ -47,6 +49,7 @@ struct FeedReader {
   /// A default that every feed overrides would otherwise never be read.
   func checkDefaults() {
     guard let defaults = uses.defaults else { return }
+    if let was = defaults[FeedKey.was] { checker.report("'was' belongs to one feed", at: was.position) }
     _ = checker.forgivingUnset {
       _ = (schedule(in: defaults), emit(in: defaults), defaults.section(UseKey.retry), defaults.section(FeedKey.expect))
       for key in FeedKey.all {
@@ -69,9 +72,14 @@ struct FeedReader {
     stdinFeed = stdinFeed ?? feed.name
   }
 
-  private func feed(named name: String, in section: Section) -> FeedDefinition? {
+  private mutating func feed(named name: String, in section: Section) -> FeedDefinition? {
     let hasEach = section[FeedKey.forEach] != nil
-    let values = section[FeedKey.forEach].flatMap(checker.forEachValues)
+    let forEach = section[FeedKey.forEach].map(checker.readForEach)
+    let values = forEach?.values
+    let parent = forEach?.parent.flatMap { links.parent(of: name, at: $0) }
+    let was = section[FeedKey.was].flatMap { links.formerName(of: name, at: $0) }
+    let diff = section.flag(FeedKey.diff)
+    let paused = section.flag(FeedKey.paused)
     let schedule = schedule(in: section)
     let emit = emit(in: section)
     let filter = section.expression(FeedKey.filter, variables: hasEach ? ["each"] : [])
@@ -86,10 +94,16 @@ struct FeedReader {
     guard let checked = uses.read(section, for: "the feed \(name.quoted)", hasEach: hasEach), !hasEach || values != nil
     else { return nil }
 
-    let (type, plugin) = (checked.entry.type, plugin(of: checked, for: values))
+    let type = checked.entry.type
+    // Like those of a dependent call, the options of a feed with a parent may need a record, which is not there yet.
+    let plugin = parent == nil ? plugin(of: checked, for: values) : uses.make(checked, isCall: true)
     let every = checked.entry.declared?.setsEvery == true ? type.every : plugin?.every ?? type.every
     var feed = FeedDefinition(name: name, source: checked.use, schedule: schedule ?? .every(every))
     feed.forEach = values
+    feed.parent = parent
+    feed.was = was
+    feed.addsDiff = diff == true
+    feed.isPaused = paused == true
     feed.filter = filter
     feed.emit = emit ?? feed.emit
     feed.source.watch = watch ?? feed.source.watch
@@ -105,6 +119,10 @@ struct FeedReader {
     )
     .followed(by: feed.source.fingerprint).followed(
       by: section.digest(of: FeedKey.all.filter { !apart.contains($0.name) }))
+    if let parent { feed.fingerprint = feed.fingerprint.followed(by: Digest(of: parent)) }
+    let id = checked.options.members["fields"]?.value.members?.first { $0.key.looseName == "id" }
+    feed.idFingerprint = Digest(of: [.string(type.name), .bool(hasEach)] as JSON)
+      .followed(by: checker.digest(of: id?.value))
     return feed
   }
 
@@ -128,8 +146,9 @@ struct FeedReader {
     }
     guard let text = checker.text(every) else { return nil }
     if text.looseName == "continuous" { return .continuous }
-    guard nearestName(to: text, among: ["continuous"]) == nil else {
-      checker.report("\(text.quoted) is not a duration; did you mean 'continuous'?", at: every.position)
+    if text.looseName == "never" { return .never }
+    if let meant = nearestName(to: text, among: ["continuous", "never"]) {
+      checker.report("\(text.quoted) is not a duration; did you mean '\(meant)'?", at: every.position)
       return nil
     }
     return checker.period(every).map { .every($0) }

@@ -3,12 +3,24 @@ import Platform
 import PluginKit
 
 extension Checker {
-  /// The values of a `forEach`, which is a list or names a file.
-  func forEachValues(_ node: YAMLNode) -> [FeedDefinition.Each]? {
-    if node.members != nil {
-      let section = Section(node, keys: FeedKey.forEach.keys, self).requiring(for: "a forEach that is no list")
-      return section.text(FeedKey.file).flatMap { self.values(inFile: $0, namedAt: section[FeedKey.file]?.position) }
+  /// Reads a `forEach`, which is a list, or names a file or a parent. With a parent it has no values of its own.
+  func readForEach(_ node: YAMLNode) -> (values: [FeedDefinition.Each]?, parent: YAMLNode?) {
+    guard node.members != nil else { return (values(inList: node), nil) }
+    let section = Section(node, keys: FeedKey.forEach.keys, self)
+    switch (section[FeedKey.file], section[FeedKey.from]) {
+    case (nil, let parent?):
+      return ([], parent)
+    case (let file?, nil):
+      return (section.text(FeedKey.file).flatMap { values(inFile: $0, namedAt: file.position) }, nil)
+    case (nil, nil):
+      section.reportMissing("'file' or 'from'", for: "a forEach that is no list")
+    case (_?, let parent?):
+      report("give 'file' or 'from', not both", at: parent.position)
     }
+    return (nil, nil)
+  }
+
+  private func values(inList node: YAMLNode) -> [FeedDefinition.Each]? {
     var seen: [ByteKey: (value: JSON, position: Position)] = [:]
     let faultsBefore = faults
     let values = node.asList.compactMap { element -> FeedDefinition.Each? in

@@ -13,7 +13,7 @@ struct ChangeDetector {
     let change: Change
     /// The id under which it is emitted, if that is not its own.
     var newID: String?
-    /// Its last record, for `previous`.
+    /// Its last record, for `previous` and `diff`. It is null if that was not stored.
     var previous: JSON?
   }
 
@@ -88,7 +88,7 @@ struct ChangeDetector {
     let watch: UInt32
     let isAllWatched: Bool
     let keepsRecords: Bool
-    let addsPrevious: Bool
+    let needsPrevious: Bool
     let keepsOrder: Bool
     /// When the rows of a source that runs on expire.
     let expires: Int?
@@ -97,7 +97,7 @@ struct ChangeDetector {
       watch = UInt32(feed.watchDigest & 0x7FF_FFFF)
       isAllWatched = feed.definition.source.watch == nil
       keepsRecords = feed.keepsRecords
-      addsPrevious = feed.definition.addsPrevious
+      needsPrevious = feed.definition.needsPrevious
       keepsOrder = feed.emits(.unchanged)
       expires = feed.behavior.lifetime.runsOn ? (time + feed.definition.remember).unixMilliseconds : nil
     }
@@ -120,7 +120,7 @@ struct ChangeDetector {
     let change: Change =
       before.map { $0.watch != seen.watch || item.hasValue(of: $0) ? .unchanged : .changed } ?? .added
     var result = ItemChange(index: item.index, change: change, newID: item.newID)
-    if change == .changed && rules.addsPrevious { result.previous = record(of: storedID)?.json ?? .null }
+    if change == .changed && rules.needsPrevious { result.previous = record(of: storedID)?.json ?? .null }
     if let own, own.seen == seen {
       ids.present?.meet(at: own.position)
       return result
@@ -183,7 +183,7 @@ struct ChangeDetector {
         continue
       }
       ids.putGoneItem(item, expires: expires)
-      if feed.definition.addsPrevious, let row {
+      if feed.definition.needsPrevious, let row {
         bufferedStore.put(tables.records, key, Row(row.value, expires: expires))
       }
     }

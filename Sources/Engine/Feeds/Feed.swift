@@ -16,7 +16,7 @@ final class Feed {
   /// See `PollJob.meaning`.
   let meaning: Digest?
   let watchDigest: UInt64
-  /// Whether the last record of each id is stored, which `removed`, `unchanged` and `previous` need.
+  /// Whether the last record of each id is stored, which `removed`, `unchanged`, `previous` and `diff` need.
   let keepsRecords: Bool
   private let emittedChanges: Set<Change>
   private let makesRequests: Bool
@@ -42,7 +42,7 @@ final class Feed {
     plugin = source.hasFixedOptions ? sample : nil
     let asked: Set<Change> = if case .changes(let changes) = definition.emit { changes } else { [] }
     emittedChanges = behavior.isIncremental ? asked.subtracting([.removed]) : asked
-    keepsRecords = definition.addsPrevious || !emittedChanges.isDisjoint(with: [.removed, .unchanged])
+    keepsRecords = definition.needsPrevious || !emittedChanges.isDisjoint(with: [.removed, .unchanged])
     watchDigest = Digest(of: source.watch?.source ?? "").low
     makesRequests = source.plugin.options.contains(where: \.shape.isURL)
     let rules: JSON = [
@@ -65,6 +65,9 @@ final class Feed {
   /// The instances in the order of their `forEach` values.
   var orderedInstances: [FeedInstance] { instances.values.sorted { $0.ordinal < $1.ordinal } }
 
+  /// `run --once` passes over a source that pushes, since there is no telling when it has heard enough.
+  var isLeftOutOfRound: Bool { behavior.lifetime.isPush && !definition.isTrial }
+
   func emits(_ change: Change) -> Bool { emittedChanges.contains(change) }
 
   /// How many polls of its values may be under way. Each feed has its own limit, so that none delays another.
@@ -76,7 +79,8 @@ final class Feed {
     let old = definition
     return new.source.fingerprint == old.source.fingerprint && new.source.watch?.source == old.source.watch?.source
       && new.filter?.source == old.filter?.source && new.emit == old.emit && new.addsPrevious == old.addsPrevious
-      && new.addsRaw == old.addsRaw && new.skipsFirstRun == old.skipsFirstRun
+      && new.addsRaw == old.addsRaw && new.skipsFirstRun == old.skipsFirstRun && new.addsDiff == old.addsDiff
+      && new.parent == old.parent
   }
 
   func adopt(_ new: FeedDefinition, now: Instant) {
@@ -139,6 +143,9 @@ extension FeedDefinition {
   /// Every value of `forEach`, or a single nil for a feed without one.
   var values: [Each?] { forEach ?? [nil] }
 
+  /// Whether a changed record is compared with the one before it, or carries it.
+  var needsPrevious: Bool { addsPrevious || addsDiff }
+
   var cron: CronSchedule? { if case .cron(let cron) = schedule { cron } else { nil } }
 }
 
@@ -162,7 +169,7 @@ extension PluginUse {
 
   /// The plugin as a first poll would make it. If its options fail here, that poll fails too and reports it.
   fileprivate func sample(each: FeedDefinition.Each?, now: Instant) -> (any SourcePlugin)? {
-    try? plugin.make(input(scope: Scope(now: now, each: each?.value)))
+    try? plugin.make(input(scope: Scope(now: now, each: each?.variable)))
   }
 
   /// Whether its only templates are those that the plugin fills in itself, for each page.

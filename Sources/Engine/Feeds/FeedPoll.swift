@@ -10,6 +10,8 @@ final class FeedPoll {
   var began: Instant
   /// The number of records that it has emitted.
   private(set) var emitted = 0
+  /// Whether this is a source that pushes, and it has said that it is connected.
+  var isConnected: Bool { feed.behavior.lifetime.isPush && pageCount > 0 }
 
   private unowned let instance: FeedInstance
   private let feed: Feed
@@ -20,6 +22,7 @@ final class FeedPoll {
   private let onProgress: (FeedPoll, PollEnd?) -> Void
   private var poll: Poll?
   private var isCancelled = false
+  private var pageCount = 0
   private var detector: ChangeDetector
   /// Whether `firstRun: skip` holds back this poll's records.
   private let isSilent: Bool
@@ -78,6 +81,8 @@ final class FeedPoll {
   }
 
   private func take(_ pollEvents: [PollEvent], of poll: Poll) {
+    // The receipts must wait for the commit that holds the instance's memory, which is saved last.
+    defer { settleReceipts(of: pollEvents) }
     for event in pollEvents {
       switch event {
       case .page(let page): take(page)
@@ -94,6 +99,13 @@ final class FeedPoll {
     whenThereIsRoom(poll.askForPage)
   }
 
+  private func settleReceipts(of pollEvents: [PollEvent]) {
+    for case .page(let page) in pollEvents {
+      guard let receipt = page.receipt else { continue }
+      events.whenStored { receipt.settle(isStored: $0 == nil) }
+    }
+  }
+
   private func whenThereIsRoom(_ action: @escaping () -> Void) {
     router.whenReady(forFeed: feed.name, each: instance.each?.value) { [backpressure = polls.backpressure] in
       backpressure.whenThereIsRoom(action)
@@ -103,6 +115,11 @@ final class FeedPoll {
   // MARK: Pages
 
   private func take(_ page: HashedPage) {
+    pageCount += 1
+    if var checkpoint = page.checkpoint {
+      checkpoint.lastSuccess = instance.memory.source.lastSuccess
+      instance.memory.source = checkpoint
+    }
     for error in page.errors where !feed.behavior.lifetime.runsOn {
       if let id = error.itemID { unreadIDs.append(Digest(of: id)) } else { unreadWithoutID += 1 }
     }
@@ -110,7 +127,7 @@ final class FeedPoll {
     let isSnapshot = feed.definition.emit == .snapshot
     let changes = detector.compare(page, at: events.now, listsUnchanged: isSnapshot || feed.emits(.unchanged))
     if isSnapshot {
-      for item in changes.items { snapshot.add(item, of: page) }
+      for item in changes.items { snapshot.add(item, as: record(of: item, in: page), of: page) }
     } else if !isSilent {
       emit(changes.items, of: page)
     }
@@ -136,10 +153,19 @@ final class FeedPoll {
       if item.isAddedUnderOwnID && !journalBodies.isEmpty {
         router.publish(journalBodies: [journalBodies[item.index]], from: name)
       } else {
-        router.publish(item.record(in: page), from: name)
+        router.publish(record(of: item, in: page), from: name)
       }
     }
     noteEmitted(count)
+  }
+
+  private func record(of item: ChangeDetector.ItemChange, in page: HashedPage) -> Record {
+    var record = page.record(at: item.index, id: item.newID)
+    if let previous = item.previous {
+      if feed.definition.addsPrevious { record[extra: .previous] = previous }
+      if feed.definition.addsDiff { record[extra: .diff] = Record(json: previous).map(record.diff) ?? JSON.null }
+    }
+    return item.change == .added ? record : record.with(item.change)
   }
 
   private func reportRemainingFaults() {
@@ -286,12 +312,6 @@ final class FeedPoll {
 
 extension ChangeDetector.ItemChange {
   fileprivate var isAddedUnderOwnID: Bool { change == .added && newID == nil }
-
-  fileprivate func record(in page: HashedPage) -> Record {
-    var record = page.record(at: index, id: newID)
-    if let previous { record[extra: .previous] = previous }
-    return change == .added ? record : record.with(change)
-  }
 }
 
 /// The whole list of a poll, for `emit: snapshot`.
@@ -315,11 +335,11 @@ private struct Snapshot {
   /// The hashes that the first release would have stored: see `IdentityHints.former`.
   private(set) var formerHashes = Hashes()
 
-  mutating func add(_ item: ChangeDetector.ItemChange, of page: HashedPage) {
+  mutating func add(_ item: ChangeDetector.ItemChange, as record: Record, of page: HashedPage) {
     let id = item.newID.map { Digest(of: $0) } ?? page.hashes[item.index].id
     let watched = page.hashes[item.index].watched
     let former = page.contents.hints[item.index]?.former
-    records.append(item.record(in: page))
+    records.append(record)
     hashes.add(id: id, watched: watched)
     formerHashes.add(id: former?.id ?? id, watched: former?.watched ?? watched)
   }

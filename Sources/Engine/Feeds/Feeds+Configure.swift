@@ -38,6 +38,9 @@ extension Feeds {
       if interrupted[instance.feed.name]?.contains(instance.key) == true { enqueue(instance) }
     }
     watchFiles()
+    for feed in all where isOnce && feed.isLeftOutOfRound {
+      runtime.log.info("the feed \(feed.name.quoted) waits for pushed messages, so a single round passes over it")
+    }
   }
 
   /// Ends all work. The state stays as the last event left it.

@@ -57,6 +57,7 @@ final class Feeds {
   /// Schedules the first poll of an instance that has just been loaded.
   func begin(_ instance: FeedInstance) {
     let feed = instance.feed
+    guard !isOnce || !feed.isLeftOutOfRound else { return retire(instance) }
     let hasNewOptions =
       instance.memory.lastTurn != nil && instance.memory.options != feed.definition.source.fingerprint.low
     if hasNewOptions { instance.memory.goneInARow = 0 }
@@ -100,7 +101,8 @@ final class Feeds {
     let feed = instance.feed
     let turns = Turns(
       schedule: feed.behavior.lifetime.runsOn ? .continuous : feed.definition.schedule, memory: instance.memory,
-      pace: instance.claim.flatMap { quotas.pace($0) }, phase: instance.phase, isCrowded: feed.isCrowded)
+      pace: instance.claim.flatMap { quotas.pace($0) }, phase: instance.phase, isCrowded: feed.isCrowded,
+      isPush: feed.behavior.lifetime.isPush)
     return turns.next(now: events.now)
   }
 
@@ -123,6 +125,7 @@ final class Feeds {
   /// - Parameter isMemoryChanged: saves the memory even if the state is the same.
   func updateHealth(of instance: FeedInstance, isMemoryChanged: Bool = false) {
     let definition = instance.feed.definition
+    if instance.poll?.isConnected == true { instance.memory.lastSuccess = events.now }
     let check = isOnce ? nil : Health.nextCheck(of: instance.memory, definition, after: events.now)
     let pending = instance.nextHealthCheck.flatMap { $0 > events.now ? $0 : nil }
     if let check, check < pending ?? .distantFuture {
@@ -199,7 +202,7 @@ final class Feeds {
       if let end { finish(poll, of: instance, with: end) }
     }
     instance.activity = .polling(poll)
-    guard isOnce && feed.behavior.lifetime == .stream else { return }
+    guard isOnce && feed.behavior.lifetime.runsOn && feed.behavior.lifetime.restarts else { return }
     events.after(feed.definition.source.timeout) { [unowned self] in retire(instance) }
   }
 

@@ -5,6 +5,7 @@ import Cron
 struct Turns {
   /// When this many feeds have the same period, their polls are spread over it.
   static let crowd = 100
+  private static let year = Duration.seconds(365 * 86_400)
 
   let schedule: FeedDefinition.Schedule
   let memory: FeedMemory
@@ -13,15 +14,20 @@ struct Turns {
   /// The feed's place in its period, from 0 to 1.
   var phase: Double
   var isCrowded = false
+  /// A source that pushes loses messages while it is away, so it never waits for more than a minute after a failure.
+  var isPush = false
 
   /// The next turn, or nil if there is none. It may be in the past, in which case one poll stands for all missed turns.
   func next(now: Instant) -> Instant? {
     let last = memory.lastTurn
-    let least = max(pace?.interval ?? .zero, backoff, pauseWhileGone(now: now))
+    let least = max(pace?.interval ?? .zero, isPush ? .zero : backoff, pauseWhileGone(now: now))
     switch schedule {
     case .cron(let cron):
       return cron.next(after: last.map { $0 + max(least - .microseconds(1), .zero) } ?? memory.since)
     case .continuous: return last.map { $0 + max(least, pauseAfterFailure) } ?? now
+    case .never:
+      let isUnfinished = memory.failuresInARow > 0 || !memory.source.position.isNull
+      return isUnfinished ? last.map { $0 + max(least, pauseAfterFailure) } ?? now : nil
     case .every(let every):
       guard let last else { return now }
       let interval = max(every, least)
@@ -35,10 +41,11 @@ struct Turns {
     switch schedule {
     case .every(let every): return every
     case .continuous: return .seconds(1)
+    case .never: return year
     case .cron(let cron):
       let samples = 32
       let times = Array(sequence(first: now) { cron.next(after: $0) }.dropFirst().prefix(samples + 1))
-      guard let first = times.first, let last = times.last, times.count > 1 else { return .seconds(365 * 86_400) }
+      guard let first = times.first, let last = times.last, times.count > 1 else { return year }
       return (last - first) / (times.count - 1)
     }
   }
@@ -55,7 +62,7 @@ struct Turns {
   private func pauseWhileGone(now: Instant) -> Duration {
     guard memory.goneInARow > 0 else { return .zero }
     let day = Duration.seconds(86_400)
-    let interval = Self.interval(of: schedule, now: now)
+    let interval = Self.interval(of: schedule == .never ? .continuous : schedule, now: now)
     return interval >= day ? .zero : min(max(interval, .milliseconds(500)) * (1 << min(memory.goneInARow, 20)), day)
   }
 

@@ -33,6 +33,9 @@ struct HashedPage: Sendable {
   /// The faults of single items.
   var errors: [FetchError] = []
   var warnings: [String] = []
+  /// If the page has a checkpoint: the source's memory with that cursor and the page's position.
+  var checkpoint: SourceMemory?
+  var receipt: PageReceipt?
 
   /// An item's record, optionally with another id. If the worker has kept only its bytes, it is read back from them.
   func record(at index: Int, id: String? = nil) -> Record {

@@ -52,7 +52,7 @@ final class PollChain: Subscriber {
     policy.retry = job.source.retry
   }
 
-  func start(for poll: Confined<Poll>, limits: Limits, cacheFolder: String) {
+  func start(for poll: Confined<Poll>, limits: Limits, cacheFolder: String, isReplay: Bool) {
     self.poll = poll
     if let each = job.each { policy.sender = "\(job.name)[\(each.key)]" }
     // The references back to this chain are strong, since a weak one makes every retain slow. `cancel` ends the cycle.
@@ -63,8 +63,12 @@ final class PollChain: Subscriber {
     context.timeout = job.source.timeout
     context.limits = limits
     context.wantsRaw = job.addsRaw
-    var scope = job.configuredScope
-    let origins: [String]? = job.fixedOrigins ?? job.source.namedOrigins(in: scope)?.map(\.origin)
+    context.formerFeed = job.settings.formerName
+    context.isTrial = job.settings.isTrial
+    context.isReplay = isReplay
+    context.isEachFetched = job.isEachFetched
+    var scope = job.scope
+    let origins: [String]? = job.fixedOrigins ?? job.source.namedOrigins(in: job.configuredScope)?.map(\.origin)
     policy.namedOrigins = origins ?? []
     choosesItsOrigin = origins == nil
     if job.keepsCursor, !job.memory.cursor.isNull || !job.memory.position.isNull {
@@ -104,18 +108,31 @@ final class PollChain: Subscriber {
     guard poll != nil, let scope else { return .none }
     let recordBuilder = recordBuilder ?? RecordBuilder(job: job, scope: scope, secrets: secrets)
     self.recordBuilder = recordBuilder
-    newCursor = page.cursor ?? newCursor
+    newCursor = page.checkpoint == nil ? page.cursor ?? newCursor : page.cursor
     newPosition = page.position
     pageCount += 1
     if page.isListCutShort { end.coverage = .partial }
-    unsentEvents.append(.page(recordBuilder.records(from: page, at: worker.now)))
+    var hashed = recordBuilder.records(from: page, at: worker.now)
+    if let cursor = page.checkpoint {
+      advance(toCheckpoint: cursor, position: page.position)
+      hashed.checkpoint = end.memory
+    }
+    if !job.settings.isTrial { hashed.receipt = page.receipt }
+    unsentEvents.append(.page(hashed))
     worker.soon { self.flush() }
     return .none
   }
 
+  private func advance(toCheckpoint cursor: JSON, position: JSON?) {
+    end.memory.cursorFingerprint = job.source.cursorFingerprint.low
+    end.memory.cursor = secrets.sealed(cursor)
+    end.memory.position = secrets.sealed(position ?? .null)
+    end.memory.validators = nil
+  }
+
   func receive(completion: Completion<FetchError>) {
     if case .failure(let error) = completion { return finish(.failed(error)) }
-    if !job.keepsCursor { end.memory.cursor = .null }
+    if end.memory.cursorFingerprint != job.source.cursorFingerprint.low { end.memory.cursor = .null }
     end.memory.cursorFingerprint = job.source.cursorFingerprint.low
     end.memory.position = secrets.sealed(newPosition ?? .null)
     let isWholeList = job.memory.position.isNull && end.memory.position.isNull

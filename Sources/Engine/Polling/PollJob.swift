@@ -25,6 +25,8 @@ struct PollJob: Sendable {
     let addsRaw: Bool
     /// `PluginUse.fixedOrigins`, where many polls can share them. If it is nil, the worker finds the origins.
     let fixedOrigins: [String]?
+    let formerName: String?
+    let isTrial: Bool
 
     init(source: PluginUse, name: String) {
       self.source = source
@@ -33,6 +35,8 @@ struct PollJob: Sendable {
       filter = nil
       addsRaw = false
       fixedOrigins = nil
+      formerName = nil
+      isTrial = false
     }
 
     init(of feed: FeedDefinition, plugin: (any SourcePlugin)?) {
@@ -42,6 +46,8 @@ struct PollJob: Sendable {
       filter = feed.filter
       addsRaw = feed.addsRaw
       fixedOrigins = feed.forEach == nil ? nil : feed.source.fixedOrigins
+      formerName = feed.was
+      isTrial = feed.isTrial
     }
   }
 
@@ -57,6 +63,8 @@ struct PollJob: Sendable {
   var pageForm = PageForm.records
   /// Whether the items may have been seen before. If not, their earlier ids and hashes are of no use.
   var hasHistory = false
+  /// Whether `$each` holds fetched data, which must not name an origin as the configuration does.
+  var isEachFetched = false
 
   var source: PluginUse { settings.source }
   var name: String { settings.name }
@@ -65,10 +73,11 @@ struct PollJob: Sendable {
   var addsRaw: Bool { settings.addsRaw }
   var fixedOrigins: [String]? { settings.fixedOrigins }
 
-  /// `now` and `$each`, the values that do not depend on any reply.
-  var configuredScope: Scope {
-    Scope(now: began, each: each?.value ?? parent?[extra: .each])
-  }
+  /// `now` and `$each`.
+  var scope: Scope { Scope(now: began, each: each?.variable ?? parent?[extra: .each]) }
+
+  /// The values that do not depend on any reply.
+  var configuredScope: Scope { isEachFetched ? Scope(now: began, each: nil) : scope }
 
   /// Whether the stored cursor was made with the present `url` and `cursor`.
   var keepsCursor: Bool { memory.cursorFingerprint == source.cursorFingerprint.low }

@@ -25,7 +25,9 @@ final class PollRunner {
     let chain = Confined(PollChain(job, on: worker, secrets: runtime.log.secrets), to: worker)
     let poll = Poll(chain, runner: self, read: read)
     let handle = Confined(poll, to: events.scheduler)
-    chain.send { [limits, folder = runtime.cacheFolder] in $0.start(for: handle, limits: limits, cacheFolder: folder) }
+    chain.send { [limits, folder = runtime.cacheFolder, isReplay = runtime.isReplay] in
+      $0.start(for: handle, limits: limits, cacheFolder: folder, isReplay: isReplay)
+    }
     return poll
   }
 

@@ -25,6 +25,7 @@ package final class WorkerPool: Sendable {
     var idleThreads: [Locked<Bool>] = []
     var actionsStarted = 0
     var isWatchingForStall = false
+    var isStopped = false
   }
 
   private static let stallTime = Duration.milliseconds(25)
@@ -41,6 +42,16 @@ package final class WorkerPool: Sendable {
 
   /// - Parameter name: the feed or stream for which the worker works.
   @Sendable package func makeWorker(for name: String) -> any Scheduler { Worker(in: self, group: name.hashValue) }
+
+  /// Ends each thread as soon as it is idle. Alarms are dropped.
+  package func stop() {
+    timers.stop()
+    let idleThreads = state.withLock { state in
+      state.isStopped = true
+      return exchange(&state.idleThreads, with: [])
+    }
+    for thread in idleThreads { thread.withLock { $0 = true } }
+  }
 
   private func add(_ action: @escaping Action, to worker: Worker) {
     let idleThread = state.withLock { state -> Locked<Bool>? in
@@ -65,7 +76,7 @@ package final class WorkerPool: Sendable {
     state.threads += 1
     SystemThread(name: "worker \(state.threads)") { [self] in
       let isWoken = Locked(false)
-      repeat { runUntilIdle(isWoken) } while waitForWork(isWoken)
+      while runUntilIdle(isWoken), waitForWork(isWoken) {}
     }
   }
 
@@ -82,13 +93,16 @@ package final class WorkerPool: Sendable {
     }
   }
 
-  private func runUntilIdle(_ isWoken: Locked<Bool>) {
+  /// Returns false if the thread is to end.
+  private func runUntilIdle(_ isWoken: Locked<Bool>) -> Bool {
     var last: Worker?
+    var isStopped = false
     while true {
       let next = state.withLock { state -> (worker: Worker, action: Action)? in
         if let last { finishAction(of: last, &state) }
         guard let worker = state.ready.popFirst(), let action = worker.actions.popFirst() else {
-          state.idleThreads.append(isWoken)
+          isStopped = state.isStopped
+          if isStopped { state.threads -= 1 } else { state.idleThreads.append(isWoken) }
           return nil
         }
         state.actionsStarted += 1
@@ -96,7 +110,7 @@ package final class WorkerPool: Sendable {
         if !state.ready.isEmpty { watchForStall(&state) }
         return (worker, action)
       }
-      guard let next else { return }
+      guard let next else { return !isStopped }
       next.action()
       last = next.worker
     }

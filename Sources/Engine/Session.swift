@@ -47,7 +47,7 @@ final class Session {
   private(set) var share = Share.all
   private weak var delegate: (any SessionDelegate)?
   /// Whether this is the single round of `run --once`.
-  private let isOnce: Bool
+  let isOnce: Bool
   private var isWaitingForEndOfRound: Bool
 
   init(runtime: Runtime, gate: Gate, clockSteps: ClockSteps, isOnce: Bool, delegate: any SessionDelegate) {
@@ -79,9 +79,9 @@ final class Session {
       polls.limits = configuration.limits
       polls.configuredSecrets = Secrets(configuration.secrets)
       router.namesReadHere = Set(configuration.sinks.flatMap(\.from))
-      router.namesReadByStreams = Set(configuration.streams.flatMap(\.sources))
-      graph.configure(configuration.streams, inputs: Set(configuration.inputs.map(\.name)), isMine: share.owns(name:))
+      graph.configure(configuration, isMine: share.owns(name:))
       router.forwarder?.configure(share: share)
+      takeRecordsLeftByCluster(configuration)
       inputs.configure(configuration, share: share)
       feeds.configure(configuration, share: share)
       // A single round may end before the timer first wakes, but must still fire the deadlines that are overdue.

@@ -15,4 +15,6 @@ package let standardSteps: [any StepKind.Type] = [
   PrintStep.self,
   FlatMapStep.self,
   SwitchToLatestStep.self,
+  AlertStep.self,
+  WindowStep.self,
 ]

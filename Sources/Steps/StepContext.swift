@@ -14,6 +14,8 @@ package protocol StepHost: AnyObject {
   var clock: StreamClock { get }
   /// False while no new dependent call should start.
   var mayStartCalls: Bool { get }
+  /// Whether this is the single round of `run --once`.
+  var isSingleRun: Bool { get }
 
   /// Sends a failure to `errors`. `record` is the one that it concerns.
   func report(_ error: FetchError, record: Record)
@@ -30,6 +32,7 @@ package final class StepContext {
   package var emit: Stage = { _, _ in }
   package unowned let host: any StepHost
   package let storage: StepStorage
+  package let tally = StepTally()
   /// The plugin of a step that declares `callsPlugin`.
   package var calledPlugin: CalledPlugin?
 

@@ -21,6 +21,8 @@ package protocol StepKind: Sendable {
   static var optionsWhenBare: Options? { get }
   /// Whether the step also takes `plugin`, `with` and the other keys of a dependent call.
   static var callsPlugin: Bool { get }
+  /// Whether its `retry` also takes `for`.
+  static var keepsFailedCalls: Bool { get }
   /// Whether one record can make the step emit many at once. A slow stream can then be interrupted between them.
   static var emitsMany: Bool { get }
 
@@ -33,6 +35,9 @@ package protocol StepKind: Sendable {
   /// - Parameter groupBy: the source of the stream's `groupBy`, or null. Include it if the state is kept for each group.
   func stateIdentity(groupBy: JSON) -> JSON?
 
+  /// Counts the records that wait in a step of this kind. The running step reports each change to `context.tally`.
+  static func heldRecords(in storage: StepStorage) -> Int
+
   /// Returns the function that takes each record. It passes its results to `context.emit`.
   ///
   /// It is called on the engine's thread at the start, and again whenever the stream is edited. Anything that must
@@ -43,7 +48,9 @@ package protocol StepKind: Sendable {
 extension StepKind {
   package static var optionType: OptionType { Options.optionType }
   package static var callsPlugin: Bool { false }
+  package static var keepsFailedCalls: Bool { false }
   package static var emitsMany: Bool { false }
+  package static func heldRecords(in storage: StepStorage) -> Int { 0 }
   package func stateIdentity(groupBy: JSON) -> JSON? { nil }
   package static var optionsWhenBare: Options? { nil }
 }

@@ -20,22 +20,32 @@ package final class StreamGraph {
   /// The longest that one event spends on firing timers, or on preparing a prefetch.
   private static let maxTimePerEvent = Duration.milliseconds(50)
 
-  /// The state's `maxSize`. The records that are kept for missing streams may take a quarter of it.
-  package var maxStateSize = StateDefinition().maxSize
+  /// The names that streams read, on any node, and those whose records are kept for streams that have left the file.
+  package private(set) var namesRead: Set<String> = []
+  private(set) var streams: [StreamDefinition] = []
+  /// The present name of each renamed feed and stream, by its old name.
+  private(set) var renames: [String: String] = [:]
   let missingReaders: MissingReaders
+  let index: StepStateIndex
+  unowned let host: any StreamHost
+  /// An uptime.
+  let createdAt: Duration
 
-  private unowned let host: any StreamHost
-  private let index: StepStateIndex
   private let flow: FlowControl
-  private var streams: [StreamDefinition] = []
+  private let isTraced: Bool
+  /// The state's `maxSize`. The records that are kept for missing streams may take a quarter of it.
+  private var maxStateSize = 0
   private var pipelines: [Pipeline] = []
   private var pipelinesByName: [String: Pipeline] = [:]
   private var sources: [String: Source] = [:]
   private var timers = TimerQueue([])
   private var callQueues: [CallQueue] = []
 
-  package init(host: any StreamHost) {
+  /// - Parameter isTraced: has each operator note what becomes of the records that reach it.
+  package init(host: any StreamHost, isTraced: Bool = false) {
     self.host = host
+    self.isTraced = isTraced
+    createdAt = host.scheduler.uptime
     index = StepStateIndex(host: host)
     flow = FlowControl(host: host)
     missingReaders = MissingReaders(host: host)
@@ -45,9 +55,12 @@ package final class StreamGraph {
   /// start and at each reload. A stream whose fingerprint is unchanged keeps its running calls.
   ///
   /// - Parameter isMine: whether this node owns a stream. A stream that keeps state runs only on its owner.
-  package func configure(_ streams: [StreamDefinition], inputs: Set<String>, isMine: (String) -> Bool) {
-    self.streams = streams
-    index.reconcile(streams, isMine: isMine)
+  package func configure(_ configuration: Configuration, isMine: (String) -> Bool) {
+    let inputs = Set(configuration.inputs.map(\.name))
+    streams = configuration.streams
+    renames = configuration.renamedSources
+    maxStateSize = configuration.state.maxSize
+    index.reconcile(streams, renames: renames, isMine: isMine)
     var replaced = pipelinesByName
     let oldPipelines = pipelines
     pipelines = streams.filter { !Self.holdsState($0) || isMine($0.name) }.map { stream in
@@ -56,7 +69,9 @@ package final class StreamGraph {
         replaced[stream.name] = nil
         return old
       }
-      return makePipeline(for: stream, inputs: inputs)
+      let pipeline = makePipeline(for: stream, inputs: inputs)
+      pipeline.emittedCount = replaced[stream.name]?.emittedCount ?? 0
+      return pipeline
     }
     for old in oldPipelines where replaced[old.streamName] != nil {
       for queue in old.callQueues { queue.cancel() }
@@ -64,7 +79,7 @@ package final class StreamGraph {
     pipelinesByName = Dictionary(pipelines.map { ($0.streamName, $0) }) { first, _ in first }
     callQueues = pipelines.flatMap(\.callQueues)
     let lanes = Lane.shared(among: streams)
-    missingReaders.update(for: streams, lanes: lanes, writesRow: isMine(""))
+    missingReaders.update(for: streams, lanes: lanes, renames: renames, writesRow: isMine(""))
     connect(lanes: lanes)
     resumeCalls()
   }
@@ -76,9 +91,6 @@ package final class StreamGraph {
     guard let source = sources[name] else { return }
     flow.run(in: source.lane, each: record[extra: .each]) { pass(record, from: name, to: source, only: streams) }
   }
-
-  /// The names whose records are kept for streams that have left the configuration. They must still be sent.
-  package var namesReadByMissingStreams: Set<String> { Set(missingReaders.missing.map(\.source)) }
 
   /// Whether any records are waiting for slow steps.
   package var hasBacklog: Bool { flow.timeToNextTurn != nil }
@@ -154,7 +166,7 @@ package final class StreamGraph {
 
   /// Deletes one stream's state. No graph may be running.
   package static func forget(stream: String, in bufferedStore: BufferedStore) {
-    bufferedStore.clear(subject: StepStorage.subject(of: stream))
+    StepStateIndex.clear(stream: stream, in: bufferedStore)
   }
 
   // MARK: Backlogs
@@ -206,7 +218,8 @@ package final class StreamGraph {
   private func makePipeline(for stream: StreamDefinition, inputs: Set<String>) -> Pipeline {
     let name = stream.name
     return Pipeline(
-      stream, inputs: inputs, slots: index.slots(of: name), clock: index.clock(of: name), flow: flow, host: host
+      stream, inputs: inputs, slots: index.slots(of: name), clock: index.clock(of: name), flow: flow, host: host,
+      isTraced: isTraced
     ) { [unowned self] record in
       host.emit(record, on: name)
       if let source = sources[name] { pass(record, from: name, to: source) }
@@ -227,8 +240,9 @@ package final class StreamGraph {
       if sources[link.source] == nil { sources[link.source] = Source(lane: lane(of: link.source)) }
       sources[link.source]?.missingReaders.append(link)
     }
+    namesRead = Set(streams.flatMap(\.sources) + missingReaders.missing.map(\.source))
     timers = TimerQueue(pipelines)
-    flow.load(lane: lane)
+    flow.load(renames: renames, lane: lane)
   }
 
   private func pass(_ record: Record, from name: String, to source: Source, only streams: Set<String>? = nil) {

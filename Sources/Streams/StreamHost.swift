@@ -17,6 +17,8 @@ package protocol StreamHost: AnyObject {
   var hasRoom: Bool { get }
   /// Whether the configuration has been reloaded since the program started.
   var hasReloaded: Bool { get }
+  /// Whether this is the single round of `run --once`.
+  var isOnce: Bool { get }
 
   /// Whether this node holds the lease for a feed, or for one of its `forEach` values. On one machine it always does.
   func owns(feed: String, each: JSON?) -> Bool

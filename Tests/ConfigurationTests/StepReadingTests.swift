@@ -47,6 +47,8 @@ struct StepReadingTests {
             - print
             - flatMap: {plugin: web, into: more, with: {url: "http://127.0.0.1/?q={{ .title }}"}}
             - switchToLatest: {plugin: ticks, every: 1m, emit: snapshot}
+            - alert: {when: .title, clear: .url, for: 5m, repeat: 1h}
+            - window: {value: .data.n, count: 3, within: 1h}
       """
     ).streams[0]
     #expect(stream.joining == .withLatestFrom && stream.sources == ["q", "errors"] && stream.groupBy?.source == ".id")

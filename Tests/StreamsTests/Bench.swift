@@ -34,6 +34,9 @@ final class Bench: StreamHost {
   var now = start
   var hasRoom = true
   var hasReloaded = false
+  var isOnce = false
+  /// The file's `state.maxSize`, from the next edit on.
+  var maxStateSize = 1 << 30
   var ownsFeeds = true
   /// How long each record takes that leaves one of these streams. It makes a stream slow without slowing the test.
   var costs: [String: Duration] = [:]
@@ -47,7 +50,7 @@ final class Bench: StreamHost {
   private(set) var calls: [Call] = []
   private(set) var errors: [String] = []
   private var emitted: [Record] = []
-  private var streams: [StreamDefinition] = []
+  private(set) var configuration = Configuration()
 
   init(_ streams: String) throws {
     store = CountingStore(try SQLiteStore.temporary())
@@ -75,14 +78,20 @@ final class Bench: StreamHost {
   func edit(_ streams: String, environment: [String: String] = ["KEY": "k"], isMine: (String) -> Bool = { _ in true })
     throws
   {
+    configuration = try load(streams, environment: environment)
+    graph.configure(configuration, isMine: isMine)
+  }
+
+  func load(_ streams: String, environment: [String: String] = ["KEY": "k"]) throws -> Configuration {
     let text = """
       inputs: {q: null}
       feeds: {a: {plugin: service}, b: {plugin: service}, c: {plugin: service}, keyed: {plugin: service, optional: true, replaceError: {title: "${KEY}"}}}
       streams: {\(streams)}
       """
     let loader = ConfigurationLoader(plugins: [PluginType(Service.self)], environment: environment)
-    self.streams = try loader.load(text: text, path: "/nowhere/plugins.yaml").streams
-    graph.configure(self.streams, inputs: ["q"], isMine: isMine)
+    var configuration = try loader.load(text: text, path: "/nowhere/plugins.yaml")
+    configuration.state.maxSize = maxStateSize
+    return configuration
   }
 
   /// Sends a record for each value, which is its id and its `data.n`, as one event.
@@ -94,11 +103,15 @@ final class Bench: StreamHost {
   }
 
   /// Sends the records, and does nothing else.
-  func deliver(_ values: [JSON], from name: String = "a") {
+  func deliver(_ values: [JSON], from name: String = "a", change: Change = .added) {
     for value in values {
-      let item = Item(kind: "item", id: value.text ?? "", data: [name == "q" ? "q" : "n": value])
-      graph.send(Record(item, feed: name, plugin: "service", fetchedAt: now.iso8601Milliseconds), from: name)
+      graph.send(record(value, from: name).with(change), from: name)
     }
+  }
+
+  func record(_ value: JSON, from name: String = "a") -> Record {
+    let item = Item(kind: "item", id: value.text ?? "", data: [name == "q" ? "q" : "n": value])
+    return Record(item, feed: name, plugin: "service", fetchedAt: now.iso8601Milliseconds)
   }
 
   /// Gives one backlog a turn, once it has rested.
@@ -168,7 +181,7 @@ final class Bench: StreamHost {
     hasReloaded = false
     bufferedStore = BufferedStore(store: store)
     graph = StreamGraph(host: self)
-    graph.configure(streams, inputs: ["q"]) { _ in true }
+    graph.configure(configuration) { _ in true }
   }
 
   func restart() throws {

@@ -25,7 +25,7 @@ import Testing
   @Test func aSourceThatLeavesAMergeIsKeptButNotPassedOn() throws {
     let bench = try Bench("s: {merge: [a, b]}")
     try bench.reload("s: {merge: [a]}")
-    same(bench.graph.namesReadByMissingStreams, ["b"])
+    same(bench.graph.namesRead, ["a", "b"])
     bench.send(1, from: "b")
     try bench.reload("s: {from: a}")
     bench.send(2)
@@ -37,7 +37,7 @@ import Testing
   @Test(arguments: ["an hour has passed", "they are too many"]) func theyAreDroppedWithANoticeWhen(_ why: String) throws
   {
     let bench = try Bench("s: {from: a}")
-    if why == "they are too many" { bench.graph.maxStateSize = 2000 }
+    if why == "they are too many" { bench.maxStateSize = 2000 }
     try bench.reload("")
     bench.send(1, 2, 3, 4)
     if why == "an hour has passed" {

@@ -6,12 +6,19 @@ import Steps
 package struct StreamDefinition: Sendable {
   package enum Joining: String, CaseIterable, Sendable {
     case from, merge, combineLatest, withLatestFrom, zip
+
+    /// Whether it combines the records of its sources, and so keeps state.
+    package var isJoin: Bool { self != .from && self != .merge }
   }
 
   package var name: String
   package var joining: Joining
   /// Feeds (skipped ones too), inputs, streams, `errors` or `health`. Streams form no cycle.
   package var sources: [String]
+  /// Set for a join with `by`.
+  package var keys: JoinKeys?
+  /// The name that it had before, and whose state it takes over.
+  package var was: String?
   package var groupBy: Expression?
   package var steps: [StepDefinition] = []
   /// True if the stream reads optional feeds that were skipped, and its steps need an unset variable too.
@@ -44,4 +51,14 @@ package struct StepDefinition: Sendable {
 /// The dependent call of a step.
 package struct CallDefinition: Sendable {
   package var source: PluginUse
+  /// How long a failed call is kept for more tries.
+  package var retryFor: Duration?
+}
+
+extension Configuration {
+  /// The present name of each feed and stream that has `was`, by its old name.
+  package var renamedSources: [String: String] {
+    let renames = streams.compactMap { stream in stream.was.map { ($0, stream.name) } }
+    return Dictionary(renames) { first, _ in first }
+  }
 }

@@ -7,13 +7,17 @@ enum StreamKey {
   static let combineLatest = Key("combineLatest", .texts, "Once each has emitted, emits whenever any does.")
   static let withLatestFrom = Key("withLatestFrom", .texts, "Emits when the first does, with the latest of the others.")
   static let zip = Key("zip", .texts, "Emits the nth records of each together.")
+  static let by = Key(
+    "by", .expression, "Joins the records with the same key: one expression, or a mapping with one for each source.")
+  static let within = Key("within", .duration, "With `by`: forget a key that has had no record for this long.")
+  static let was = Key("was", .text, "The name that this stream had before. Its state is carried over.")
   static let groupBy = Key("groupBy", .expression, "Every step keeps its state apart for each value.")
   static let steps = Key(
     "steps", .list(.anyOf([.section(StepKey.all), .value(.choice(StepKey.bareNames))])),
     "What is done to each record, in order.")
 
   static let sources = [from, merge, combineLatest, withLatestFrom, zip]
-  static let all = sources + [groupBy, steps]
+  static let all = sources + [groupBy, steps, by, within, was]
 }
 
 /// The keys of an entry of `steps`, made from the steps' declarations.
@@ -21,6 +25,9 @@ enum StepKey {
   static let all = standardSteps.map { key(for: $0) }
   /// The names of the steps that may stand without a value.
   static let bareNames = standardSteps.filter { $0.canStandAlone }.map { $0.name }
+
+  static let retryFor = Key("for", .duration, "How long a call is tried again while its service is away.")
+  static let lastingRetry = Key(UseKey.retry.name, .section(UseKey.retry.keys + [retryFor]), UseKey.retry.help)
 
   static func key(for option: OptionDeclaration) -> Key {
     Key(option.name, form(of: option.shape), option.help, required: option.isRequired)
@@ -31,7 +38,8 @@ enum StepKey {
       return Key(kind.name, form(of: kind.optionType.shape), kind.summary)
     }
     let keys = options.map { key(for: $0) }
-    return Key(kind.name, kind.callsPlugin ? .pluginUse(UseKey.all + keys) : .section(keys), kind.summary)
+    let useKeys = UseKey.all.map { kind.keepsFailedCalls && $0.name == lastingRetry.name ? lastingRetry : $0 }
+    return Key(kind.name, kind.callsPlugin ? .pluginUse(useKeys + keys) : .section(keys), kind.summary)
   }
 
   /// Unlike a plugin's options, a step's own options hold no templates.

@@ -105,6 +105,6 @@ struct StepReader {
         "\(owner) in the stream \(stream.quoted) calls \(checked.use.name), which keeps running like a feed. "
           + "A call emits its results only when it ends, so this one may never emit anything")
     }
-    return CallDefinition(source: checked.use)
+    return CallDefinition(source: checked.use, retryFor: section.section(UseKey.retry)?.period(StepKey.retryFor))
   }
 }

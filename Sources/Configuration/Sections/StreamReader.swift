@@ -1,5 +1,7 @@
+import Expressions
 import Hashing
 import PluginKit
+import Steps
 
 /// Reads the entries of `streams`.
 struct StreamReader {
@@ -22,7 +24,12 @@ struct StreamReader {
       let isSilent = outline.sources.map { silent.contains($0.name) }
       if outline.joining == .merge ? !isSilent.contains(false) : isSilent.contains(true) { silent.insert(outline.name) }
     }
-    return outlines.map { stream($0, isSilent: silent.contains($0.name)) }
+    var oldNames: Set<String> = []
+    return outlines.map { outline in
+      var stream = stream(outline, isSilent: silent.contains(outline.name))
+      stream.was = oldName(in: outline.section, taken: &oldNames)
+      return stream
+    }
   }
 
   private func outline(_ member: YAMLNode.Member) -> StreamOutline {
@@ -84,6 +91,52 @@ struct StreamReader {
     return ordered
   }
 
+  private func oldName(in section: Section, taken: inout Set<String>) -> String? {
+    guard let name = section.text(StreamKey.was) else { return nil }
+    let position = section[StreamKey.was]?.position
+    if names.contains(name) {
+      checker.report("\(name.quoted) is still in use, so 'was' cannot take its state", at: position)
+    } else if !taken.insert(name).inserted {
+      checker.report("another stream has 'was: \(name)' already", at: position)
+    }
+    return name
+  }
+
+  private func joinKeys(of outline: StreamOutline) -> JoinKeys? {
+    let section = outline.section
+    let within = section.period(StreamKey.within)
+    guard let (_, position) = section.written(of: [StreamKey.by]).first, let node = section[StreamKey.by] else {
+      if within != nil {
+        checker.report("'within' goes with 'by'", at: section.members[StreamKey.within.name]?.position)
+      }
+      return nil
+    }
+    guard outline.joining.isJoin else {
+      let message = "'by' goes with combineLatest, withLatestFrom or zip; to keep the steps' state apart, use 'groupBy'"
+      checker.report(message, at: position)
+      return nil
+    }
+    let sources = outline.sources.map(\.name)
+    guard let members = node.members else {
+      return checker.expression(node).map {
+        JoinKeys(expressions: Array(repeating: $0, count: sources.count), within: within)
+      }
+    }
+    let unknown = members.filter { !sources.contains($0.key) }
+    for member in unknown {
+      let advice = member.key.suggestion(among: sources)
+      checker.report("\(member.key.quoted) is not a source of this stream\(advice)", at: member.position)
+    }
+    let expressions = sources.compactMap { source -> Expression? in
+      if let member = members.first(where: { $0.key == source }), !member.value.isNull {
+        return checker.expression(member.value)
+      }
+      if unknown.isEmpty { checker.report("'by' needs a key for \(source.quoted)", at: position) }
+      return nil
+    }
+    return JoinKeys(expressions: expressions, within: within)
+  }
+
   /// - Parameter isSilent: the stream gets no records because optional feeds were skipped. Its variables may then
   ///   be unset too.
   private func stream(_ outline: StreamOutline, isSilent: Bool) -> StreamDefinition {
@@ -94,6 +147,7 @@ struct StreamReader {
     }
     stream.isSuspended = !unset.isEmpty
     stream.steps = stream.isSuspended ? [] : steps
+    stream.keys = joinKeys(of: outline)
     stream.groupBy = outline.section.expression(StreamKey.groupBy)
     let calls = stream.steps.compactMap(\.call?.source)
     stream.fingerprint = calls.reduce(Digest(of: outline.name).followed(by: outline.section.digest())) { digest, call in

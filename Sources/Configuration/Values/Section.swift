@@ -110,7 +110,10 @@ struct Section {
 // MARK: - Values
 
 extension Section {
-  func section(_ key: Key) -> Section? { self[key].map { Section($0, keys: key.keys, checker) } }
+  /// Its keys are those that this section declares for it, which may be more than `key` has.
+  func section(_ key: Key) -> Section? {
+    self[key].map { Section($0, keys: (keys.key(named: key.name) ?? key).keys, checker) }
+  }
 
   /// The entries of a mapping whose keys the user names.
   func entries(_ key: Key) -> [YAMLNode.Member] {

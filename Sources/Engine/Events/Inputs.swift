@@ -37,6 +37,7 @@ final class Inputs {
     for name in oldNames.subtracting(streamNames) { setAside[name] = uptime + Forgetting.gracePeriod }
     let expired = Set(setAside.filter { $0.value <= uptime }.keys)
     setAside = setAside.filter { !expired.contains($0.key) && !streamNames.contains($0.key) }
+    let renamed = configuration.renamedSources
     for (name, initial) in initialValues where share.owns(name: name) {
       let readers = configuration.streams.filter { $0.sources.contains(name) }.map(\.name)
       guard var stored = read(name), stored.initial == secrets.masked(initial) else {
@@ -44,7 +45,8 @@ final class Inputs {
         if !initial.isNull { router.publish(record(name, initial), from: name) }
         continue
       }
-      let newReaders = Set(readers).subtracting(stored.readers.filter { !expired.contains($0) })
+      let served = stored.readers.filter { !expired.contains($0) }
+      let newReaders = Set(readers).subtracting(served).subtracting(served.compactMap { renamed[$0] })
       let allReaders = readers + stored.readers.filter { setAside[$0] != nil }
       guard stored.readers != allReaders || !newReaders.isEmpty else { continue }
       stored.readers = allReaders

@@ -10,8 +10,8 @@ final class RecordRouter {
   var namesReadHere: Set<String> = []
   /// The names that the sinks of other nodes read.
   var namesReadElsewhere: Set<String> = []
-  /// The names that the configuration's streams read, whichever node runs those streams.
-  var namesReadByStreams: Set<String> = []
+  /// The names whose records must go to the graph or the forwarder.
+  var namesReadByStreams: Set<String> { graph.namesRead }
   /// Takes records to streams that may run on another node. Nil on a single machine.
   var forwarder: RecordForwarder?
 

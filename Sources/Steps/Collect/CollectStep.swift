@@ -34,6 +34,8 @@ struct CollectStep: StepKind {
 
   func stateIdentity(groupBy: JSON) -> JSON? { groupBy }
 
+  static func heldRecords(in storage: StepStorage) -> Int { storage.queuedRecords }
+
   func makeStage(in context: StepContext) -> Stage {
     let machine = Collect<Record>(count: count) { start in
       let scheduled = schedule.flatMap { context.host.clock.deadline(since: start, next: $0.next(after:)) }

@@ -6,5 +6,7 @@ struct DebounceStep: StepKind {
 
   func stateIdentity(groupBy: JSON) -> JSON? { groupBy }
 
+  static func heldRecords(in storage: StepStorage) -> Int { storage.table(.cells).count }
+
   func makeStage(in context: StepContext) -> Stage { context.run(Debounce(for: options)) }
 }

@@ -1,7 +1,7 @@
 /// Runs one of `Reactive`'s state machines with its memory in the store, apart for each group, and fires its waits.
 package final class MachineRunner<Rule: Machine> where Rule.Held: Storable {
   private let machine: Rule
-  private let memory: StoredMemory<Rule.Held>
+  let memory: StoredMemory<Rule.Held>
   private let context: StepContext
   private let firesEarly: Bool
   private let emit: (Rule.Output, RecordGroup) -> Void
@@ -17,7 +17,8 @@ package final class MachineRunner<Rule: Machine> where Rule.Held: Storable {
     self.context = context
     self.firesEarly = firesEarly
     self.emit = emit
-    memory = StoredMemory(ports ?? [context.storage], numbersGroups: Rule.holdsValuesOnlyWhileWaiting)
+    memory = StoredMemory(
+      ports ?? [context.storage], numbersGroups: Rule.holdsValuesOnlyWhileWaiting, tally: context.tally)
     let timer = StepTimer(
       inSingleRun: firesEarly ? .firesEarly : .firesIfDue,
       deadline: { [unowned self] in memory.deadlines.first.flatMap { machine.deadline(since: $0.wait.since) } },

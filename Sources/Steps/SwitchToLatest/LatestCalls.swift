@@ -19,6 +19,8 @@ final class LatestCalls {
   private let seenItems: StateTable
   /// When a call was last queued. Calls start in a later event, so only the last record of a page makes a request.
   private var queuedAt: Instant?
+  /// With `every`: the groups whose last poll in this run has failed.
+  private var failingGroups: Set<RecordGroup> = []
   private lazy var startTimer = StepTimer(
     inSingleRun: .firesEarly, deadline: { [unowned self] in queuedAt },
     fire: { [unowned self] in
@@ -35,14 +37,10 @@ final class LatestCalls {
     seenItems = context.storage.table(.seen)
     nextPolls = StepDeadlines(in: context.storage)
     queue = CallQueue(in: context, maxConcurrent: Self.maxConcurrent)
-    queue.start = { [weak self] in self?.start($0, done: $1) }
+    queue.start = { [weak self] caller, _, done in self?.start(caller, done: done) }
+    context.tally.countFailing = { [unowned self] in failingGroups.count }
     context.host.add(startTimer)
-    guard let every else { return }
-    let repeatTimer = StepTimer(
-      inSingleRun: .neverFires, deadline: { [unowned self] in nextPolls.first.map { $0.wait.since + every } },
-      fire: { [unowned self] in pollAgain() })
-    nextPolls.onChange = repeatTimer.reschedule
-    context.host.add(repeatTimer)
+    nextPolls.fire(after: every, inSingleRun: .neverFires, in: context) { [unowned self] in pollAgain($0, of: $1) }
   }
 
   func receive(_ record: Record, group: RecordGroup) {
@@ -57,8 +55,7 @@ final class LatestCalls {
     set { groups[group.bytes] = newValue.stored }
   }
 
-  private func pollAgain() {
-    guard let (wait, group) = nextPolls.first else { return }
+  private func pollAgain(_ wait: StepDeadlines.Wait, of group: RecordGroup) {
     nextPolls.remove(wait)
     guard let record = latestRecords[group.bytes].flatMap({ Record(stored: $0) }) else { return }
     var state = self[group]
@@ -76,6 +73,7 @@ final class LatestCalls {
     if state.isRecordKept { latestRecords[group.bytes] = nil }
     if state.hasSeenItems { seenItems.removeAll(under: group.bytes) }
     groups[group.bytes] = nil
+    failingGroups.remove(group)
     return state
   }
 
@@ -98,6 +96,9 @@ final class LatestCalls {
       if result.failure == nil {
         state.memory = result.memory
         state.optionsHash = call.plugin.fingerprint
+        failingGroups.remove(caller.group)
+      } else {
+        failingGroups.insert(caller.group)
       }
       if !state.isRecordKept { latestRecords[caller.group.bytes] = caller.record.stored }
       state.isRecordKept = true

@@ -12,6 +12,8 @@ struct SwitchToLatestStep: StepKind {
 
   func stateIdentity(groupBy: JSON) -> JSON? { groupBy }
 
+  static func heldRecords(in storage: StepStorage) -> Int { storage.table(.queues).count }
+
   func makeStage(in context: StepContext) -> Stage {
     LatestCalls(DependentCall(options.call, in: context), every: options.every, in: context).receive
   }

@@ -9,7 +9,7 @@ import Store
 final class Backlog {
   struct Entry {
     let key: Bytes
-    let record: PostponedRecord
+    var record: PostponedRecord
     /// Set if the record's stream or step was found missing. The store deletes the row after this time.
     var expiry: Instant?
   }
@@ -56,6 +56,17 @@ final class Backlog {
       found.append((Array(name).text, JSON(stored: reader.rest)))
     }
     return found
+  }
+
+  /// Visits the records of all stored backlogs, except those that are only kept for a missing stream or step.
+  static func forEachWaitingRecord(in store: BufferedStore, _ visit: (PostponedRecord) -> Void) {
+    for (name, each) in stored(in: store) {
+      Backlog(name: name, each: each, in: store, uptime: .zero).table.forEachRow { _, row in
+        guard row.expires == nil, let record = PostponedRecord(stored: row.value) else { return }
+        if case .missedEntrance = record.checkpoint { return }
+        visit(record)
+      }
+    }
   }
 
   /// One row for each backlog: the number of its last entry, its name, and its `each`.

@@ -34,13 +34,14 @@ final class FlowControl {
   }
 
   /// Loads this node's backlogs from the store, at the start and at each reload.
-  func load(lane laneOfName: (String) -> Lane) {
+  func load(renames: [String: String], lane laneOfName: (String) -> Lane) {
     var waitingActions: [() -> Void] = []
     while let (backlog, lane) = turns.popFirst() {
       waitingActions += lane.backlogs[lane.backlogKey(each: backlog.each)]?.flatMap(\.waitingActions) ?? []
     }
-    for (name, each) in Backlog.stored(in: host.bufferedStore) where host.owns(feed: name, each: each) {
-      open(name: name, each: each, in: laneOfName(name))
+    for (name, each) in Backlog.stored(in: host.bufferedStore) {
+      let presentName = renames[name] ?? name
+      if host.owns(feed: presentName, each: each) { open(name: name, each: each, in: laneOfName(presentName)) }
     }
     if let first = turns.first {
       first.backlog.waitingActions = waitingActions
@@ -156,9 +157,10 @@ final class FlowControl {
   private func work(on backlog: Backlog, in graph: StreamGraph) -> Bool {
     repeat {
       let readingBegan = scheduler.uptime
-      guard let entry = backlog.next(willTake: graph.prefetch(forPostponed:)) else { return true }
+      guard var entry = backlog.next(willTake: graph.prefetch(forPostponed:)) else { return true }
       // Reading is not counted, or a distant database would leave a turn time for only one record.
       turnEnd? += scheduler.uptime - readingBegan
+      entry.record = entry.record.renamed(by: graph.renames)
       let record = entry.record
       guard let pipeline = graph.pipeline(named: record.stream), let stage = pipeline.stage(after: record.checkpoint)
       else {

@@ -7,6 +7,19 @@ struct PostponedRecord {
   /// When the record would have gone on, on the stream's clock. Steps count their waits from this time.
   let arrivalTime: Instant
   let content: GroupedRecord
+
+  /// The record with the present names of its stream and source.
+  func renamed(by renames: [String: String]) -> PostponedRecord {
+    guard !renames.isEmpty else { return self }
+    let place: Checkpoint =
+      switch checkpoint {
+      case .entrance(let source): .entrance(source: renames[source] ?? source)
+      case .missedEntrance(let source): .missedEntrance(source: renames[source] ?? source)
+      case .exit: checkpoint
+      }
+    return PostponedRecord(
+      stream: renames[stream] ?? stream, checkpoint: place, arrivalTime: arrivalTime, content: content)
+  }
 }
 
 extension PostponedRecord {

@@ -38,14 +38,19 @@ final class MissingReaders {
     missing.contains { $0.stream == stream && $0.source == source }
   }
 
-  func update(for streams: [StreamDefinition], lanes: [String: Lane], writesRow: Bool) {
+  func update(for streams: [StreamDefinition], lanes: [String: Lane], renames: [String: String], writesRow: Bool) {
     self.writesRow = writesRow
     let sources = Dictionary(streams.map { ($0.name, Set($0.sources)) }) { first, _ in first }
     let stored = Self.links(stored: table[Self.key] ?? [])
     present = streams.flatMap { stream in
       stream.sources.map { Link(stream: stream.name, source: $0, sharedLane: lanes[stream.name]?.name) }
     }
-    missing = stored.filter { sources[$0.stream]?.contains($0.source) != true }.compactMap { link in
+    let renamed = stored.map { link in
+      Link(
+        stream: renames[link.stream] ?? link.stream, source: renames[link.source] ?? link.source,
+        sharedLane: link.sharedLane.map { renames[$0] ?? $0 }, missingSince: link.missingSince)
+    }
+    missing = renamed.filter { sources[$0.stream]?.contains($0.source) != true }.compactMap { link in
       var link = link
       if link.missingSince == nil, host.hasReloaded { link.missingSince = host.now }
       return link.missingSince.map(hasExpired) == false ? link : nil

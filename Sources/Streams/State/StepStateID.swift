@@ -13,17 +13,27 @@ struct StepStateID {
 }
 
 extension StreamDefinition {
-  /// The states of its join, in the order of the sources, and then those of its steps.
+  /// The states of its join, and then those of its steps.
   var stateIDs: [StepStateID] { joinStateIDs + steps.compactMap(stateID) }
 
+  /// One for each source, in their order. A join by key has one more, for the times of its keys.
   var joinStateIDs: [StepStateID] {
-    guard joining != .from, joining != .merge else { return [] }
-    return sources.enumerated().map { port, source in
+    guard joining.isJoin else { return [] }
+    let sides = sources.enumerated().map { port, source in
       // The first source of `withLatestFrom` keeps a queue, and the others only their latest record.
-      let hash = Digest(of: JSON.bool(joining == .withLatestFrom && port == 0))
-      return StepStateID(kind: "\(joining.rawValue) of \(source)", settingsHash: hash, optionsHash: hash)
+      var hash = Digest(of: JSON.bool(joining == .withLatestFrom && port == 0))
+      if let keys { hash = hash.followed(by: Digest(of: keys.expressions[port].source)) }
+      return StepStateID(kind: kind(ofSide: source), settingsHash: hash, optionsHash: hash)
     }
+    guard keys != nil else { return sides }
+    let hash = Digest(of: JSON.null)
+    return sides + [
+      StepStateID(kind: "the index of keys of \(joining.rawValue)", settingsHash: hash, optionsHash: hash)
+    ]
   }
+
+  /// The kind of state that its join keeps for a source.
+  func kind(ofSide source: String) -> String { "\(joining.rawValue) of \(source)" }
 
   /// Nil for a step without state.
   func stateID(of step: StepDefinition) -> StepStateID? {

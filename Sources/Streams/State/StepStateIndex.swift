@@ -6,6 +6,21 @@ import Store
 /// The stored list of every stream's step states. Comparing it with the configuration shows what was edited, even if
 /// the program was not running at the time.
 final class StepStateIndex {
+  /// The state of one step, or of one part of a join.
+  struct Slot {
+    let name: String
+    let storage: StepStorage
+  }
+
+  /// A state that no step of the configuration takes.
+  struct Loss {
+    let stream: String
+    /// What a notice calls its step.
+    let label: String
+    let wasEdited: Bool
+    let heldRecords: Int
+  }
+
   /// How long the state of a step that leaves the configuration during a run waits for the step to come back.
   static let gracePeriod = Duration.seconds(3600)
   private static let owner = Owner(subject: Digest(of: "inventory of streams").low, part: 0)
@@ -13,24 +28,35 @@ final class StepStateIndex {
   /// The wall time at which the next state that was set aside is dropped.
   private(set) var nextExpiry: Instant?
 
+  /// Hears of each state before it is set aside or dropped.
+  var willLose: ((Loss) -> Void)?
+
   private unowned let host: any StreamHost
   /// The rows of the streams that this node owns.
   private var rows: [String: StoredSteps] = [:]
+  /// The places that renamed states still use, on any node. A new stream with the old name must not take them.
+  private var origins: Set<StoredSteps.Place> = []
 
   init(host: any StreamHost) { self.host = host }
 
   /// The slots for the stream's `stateIDs`, in their order. Slots that are not in use may follow.
-  func slots(of stream: String) -> [String] { rows[stream]?.entries.map(\.slot) ?? [] }
+  func slots(of stream: String) -> [Slot] {
+    rows[stream]?.entries.map { Slot(name: $0.slot, storage: $0.storage(of: stream, in: host.bufferedStore)) } ?? []
+  }
 
   func clock(of stream: String) -> StreamClock { StreamClock(offset: rows[stream]?.clockOffset ?? .zero) }
 
   /// Gives each step its stored state, or a new one. A state whose step was edited or removed is set aside after a
   /// reload, and dropped at a start. The log gets a notice for each.
-  func reconcile(_ streams: [StreamDefinition], isMine: (String) -> Bool) {
-    rows = [:]
-    table.forEachRow { key, row in
-      if isMine(key.text) { rows[key.text] = StoredSteps(stored: row.value) }
-    }
+  /// - Parameter renames: the present name of each renamed feed and stream, by its old name.
+  func reconcile(_ streams: [StreamDefinition], renames: [String: String], isMine: (String) -> Bool) {
+    var stored: [String: StoredSteps] = [:]
+    table.forEachRow { key, row in stored[key.text] = StoredSteps(stored: row.value) }
+    // The row of an old name is left to the node that owns the new one.
+    let oldNames = Set(streams.compactMap(\.was))
+    rows = stored.filter { isMine($0.key) && !oldNames.contains($0.key) }
+    if !renames.isEmpty { carryOver(to: streams.filter { isMine($0.name) }, renames: renames, stored: stored) }
+    origins = Set([stored, rows].flatMap(\.values).flatMap { $0.entries.compactMap(\.origin) })
     dropExpired()
     for name in Set(rows.keys).subtracting(streams.map(\.name)).sorted() {
       reconcile(name, with: [], isSuspended: false)
@@ -39,6 +65,12 @@ final class StepStateIndex {
       reconcile(stream.name, with: stream.stateIDs, isSuspended: stream.isSuspended)
     }
     findNextExpiry()
+  }
+
+  /// Deletes the states of a stream's steps.
+  static func clear(stream: String, in store: BufferedStore) {
+    let row = StoredSteps(stored: StateTable(owner, in: store)[Bytes(stream.utf8)] ?? [])
+    for entry in row.entries { entry.storage(of: stream, in: store).clear() }
   }
 
   /// Drops the states that have been set aside for the whole grace period.
@@ -65,6 +97,23 @@ final class StepStateIndex {
 
   private var table: StateTable { StateTable(Self.owner, in: host.bufferedStore) }
 
+  private func carryOver(to streams: [StreamDefinition], renames: [String: String], stored: [String: StoredSteps]) {
+    let oldNames = Dictionary(renames.map { ($0.value, $0.key) }) { first, _ in first }
+    for stream in streams {
+      var row = rows[stream.name] ?? StoredSteps()
+      if let oldName = stream.was, let old = stored[oldName] {
+        row.adopt(old, of: oldName)
+        table[Bytes(oldName.utf8)] = nil
+        host.log.info("has taken over the state of \(oldName)", about: stream.name)
+      }
+      for source in stream.sources {
+        guard let oldName = oldNames[source] else { continue }
+        row.rename(kind: stream.kind(ofSide: oldName), to: stream.kind(ofSide: source), in: stream.name)
+      }
+      save(row, for: stream.name)
+    }
+  }
+
   /// - Parameter isSuspended: the stream's steps are unknown for now, so their states are left as they are.
   private func reconcile(_ stream: String, with wanted: [StepStateID], isSuspended: Bool) {
     var row = rows[stream] ?? StoredSteps()
@@ -73,7 +122,10 @@ final class StepStateIndex {
     var unused: [StoredSteps.Entry] = []
     for (index, var entry) in row.entries.enumerated() where !matches.contains(index) {
       if entry.setAsideAt == nil, !isSuspended {
-        logLoss(of: row.label(ofEntry: index), in: stream, wasEdited: newKinds.contains(where: entry.isOfKind))
+        let label = row.label(ofEntry: index)
+        let wasEdited = newKinds.contains(where: entry.isOfKind)
+        logLoss(of: label, in: stream, wasEdited: wasEdited)
+        willLose?(Loss(stream: stream, label: label, wasEdited: wasEdited, heldRecords: heldRecords(entry, of: stream)))
         guard host.hasReloaded else {
           clear(entry, of: stream)
           continue
@@ -84,17 +136,25 @@ final class StepStateIndex {
     }
     var takenSlots = Set(unused.map(\.slot) + matches.compactMap { $0 }.map { row.entries[$0].slot })
     let used = zip(wanted, matches).map { id, match in
-      let slot = match.map { row.entries[$0].slot } ?? Self.takeSlot(for: id.kind, avoiding: &takenSlots)
-      return StoredSteps.Entry(slot: slot, settingsHash: id.settingsHash, optionsHash: id.optionsHash)
+      let old = match.map { row.entries[$0] }
+      let slot =
+        old?.slot
+        ?? StoredSteps.freeSlot(for: id.kind) {
+          takenSlots.contains($0) || origins.contains(StoredSteps.Place(stream: stream, slot: $0))
+        }
+      takenSlots.insert(slot)
+      return StoredSteps.Entry(
+        slot: slot, settingsHash: id.settingsHash, optionsHash: id.optionsHash, origin: old?.origin)
     }
     row.entries = used + unused
     save(row, for: stream)
   }
 
-  private static func takeSlot(for kind: String, avoiding taken: inout Set<String>) -> String {
-    var number = 1
-    while !taken.insert(StoredSteps.name(of: kind, number: number)).inserted { number += 1 }
-    return StoredSteps.name(of: kind, number: number)
+  private func heldRecords(_ entry: StoredSteps.Entry, of stream: String) -> Int {
+    let storage = entry.storage(of: stream, in: host.bufferedStore)
+    // A state that belongs to no kind of step is part of a join.
+    guard let kind = standardSteps.first(where: { entry.isOfKind($0.name) }) else { return storage.queuedRecords }
+    return kind.heldRecords(in: storage)
   }
 
   private func logLoss(of step: String, in stream: String, wasEdited: Bool) {
@@ -104,7 +164,7 @@ final class StepStateIndex {
   }
 
   private func clear(_ entry: StoredSteps.Entry, of stream: String) {
-    StepStorage(stream: stream, slot: entry.slot, in: host.bufferedStore).clear()
+    entry.storage(of: stream, in: host.bufferedStore).clear()
   }
 
   private func save(_ row: StoredSteps, for stream: String) {

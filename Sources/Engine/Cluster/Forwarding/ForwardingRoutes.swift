@@ -9,10 +9,12 @@ struct ForwardingRoutes {
   private(set) var queues: [String: UInt64] = [:]
   /// The other sources that some stream reads. Any node can run those streams.
   private var readWithoutState: Set<String> = []
+  private var renames: [String: String] = [:]
 
   init() {}
 
   init(_ configuration: Configuration, units: [String: String]) {
+    renames = configuration.renamedSources
     // The records of inputs and streams arise on their unit's node.
     let local = Set(configuration.inputs.map(\.name) + configuration.streams.map(\.name))
     for (name, unit) in units where !local.contains(name) {
@@ -20,6 +22,9 @@ struct ForwardingRoutes {
     }
     readWithoutState = Set(configuration.streams.flatMap(\.sources)).subtracting(local).subtracting(queues.keys)
   }
+
+  /// A row may have been written before its source was renamed.
+  func presentName(of source: String) -> String { renames[source] ?? source }
 
   /// Whether the row was written under a configuration that sends one of its records elsewhere than this one does.
   func isMisplaced(_ row: ForwardedRow) -> Bool {
@@ -48,6 +53,7 @@ struct ForwardingRoutes {
 
   /// Nil if the source's records need no queue.
   private func destination(of source: String) -> UInt64? {
-    queues[source] ?? (readWithoutState.contains(source) ? nil : ForwardedRow.setAsideQueue)
+    let source = presentName(of: source)
+    return queues[source] ?? (readWithoutState.contains(source) ? nil : ForwardedRow.setAsideQueue)
   }
 }

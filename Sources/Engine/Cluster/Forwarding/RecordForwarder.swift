@@ -238,12 +238,6 @@ final class RecordForwarder {
   }
 
   private func deliver(_ record: Record?, from source: String) {
-    guard let record else {
-      let error = FetchError(.decoding, "a record that another node forwarded cannot be read, and is lost")
-      return errors.report(error, of: source, costing: nil)
-    }
-    errors.isPublishingError = source == BuiltInStream.errors
-    graph.send(record, from: source)
-    errors.isPublishingError = false
+    graph.send(forwarded: record, from: routes.presentName(of: source), errors: errors)
   }
 }

@@ -5,12 +5,13 @@ import Platform
 /// Only running calls are in memory. After a restart they are first in the queue, and so are made again.
 package final class CallQueue {
   /// Starts a call, which must call `done` in the event that emits its results.
-  typealias Start = (GroupedRecord, _ done: @escaping () -> Void) -> (any Cancellable)?
+  typealias Start = (GroupedRecord, _ ticket: Int, _ done: @escaping () -> Void) -> (any Cancellable)?
 
-  var start: Start = { _, _ in nil }
+  var start: Start = { _, _, _ in nil }
 
   private unowned let host: any StepHost
   private let table: StateTable
+  private let tally: StepTally
   private let maxConcurrent: Int
   private var tickets: StoredCounter
   private var running: [Int: any Cancellable] = [:]
@@ -19,6 +20,7 @@ package final class CallQueue {
 
   init(in context: StepContext, maxConcurrent: Int) {
     host = context.host
+    tally = context.tally
     table = context.storage.table(.queues)
     tickets = StoredCounter(in: context.storage.table(.counters), named: "ticket")
     self.maxConcurrent = max(maxConcurrent, 1)
@@ -28,11 +30,15 @@ package final class CallQueue {
 
   package var isBusy: Bool { !running.isEmpty || lastStarted < tickets.last }
 
+  /// Whether no call waits for its turn, and one more may run.
+  var hasIdleSlot: Bool { lastStarted >= tickets.last && running.count < maxConcurrent }
+
   /// Queues a call, and returns its number in the queue, its ticket.
   @discardableResult
   func add(_ call: GroupedRecord) -> Int {
     let ticket = tickets.next()
     table[Bytes(sortable: ticket)] = call.stored
+    tally.add(1)
     return ticket
   }
 
@@ -45,6 +51,7 @@ package final class CallQueue {
   /// Takes a call out of the queue, and cancels it if it is running.
   func remove(_ ticket: Int) {
     table[Bytes(sortable: ticket)] = nil
+    tally.add(-1)
     running.removeValue(forKey: ticket)?.cancel()
   }
 
@@ -76,10 +83,11 @@ package final class CallQueue {
 
   private func begin(_ call: GroupedRecord, ticket: Int) {
     lastStarted = ticket
-    running[ticket] = start(call) { [weak self] in
+    running[ticket] = start(call, ticket) { [weak self] in
       guard let self else { return }
       running[ticket] = nil
       table[Bytes(sortable: ticket)] = nil
+      tally.add(-1)
       resume()
     }
   }

@@ -12,14 +12,23 @@ package struct CalledPlugin {
   let fingerprint: Digest
   /// The fields of `replaceError`.
   let placeholder: [(path: FieldPath, value: JSON)]?
+  let retry: RetryPolicy
+  /// How long a failed call is kept for more tries.
+  let retryFor: Duration?
   let poll: Poll
+  /// `poll` with one try for each request.
+  let pollWithoutRetries: Poll
 
   package init(
-    name: String, fingerprint: Digest, placeholder: [(path: FieldPath, value: JSON)]?, poll: @escaping Poll
+    name: String, fingerprint: Digest, placeholder: [(path: FieldPath, value: JSON)]?, retry: RetryPolicy,
+    retryFor: Duration?, poll: @escaping Poll, pollWithoutRetries: @escaping Poll
   ) {
     self.name = name
     self.fingerprint = fingerprint
     self.placeholder = placeholder
+    self.retry = retry
+    self.retryFor = retryFor
     self.poll = poll
+    self.pollWithoutRetries = pollWithoutRetries
   }
 }

@@ -31,6 +31,13 @@ package struct StateTable {
 
   package func forEachRow(_ visit: (_ key: Bytes, Row) -> Void) { store.forEachRow(of: owner, visit) }
 
+  /// The number of rows. It reads them all.
+  var count: Int {
+    var count = 0
+    store.forEachRow(of: owner, rowsAtOnce: 1024) { _, _ in count += 1 }
+    return count
+  }
+
   func clear() { store.clear(owner) }
 
   /// Removes the rows whose keys begin with `prefix` and are longer than it.

@@ -20,16 +20,33 @@ final class StepDeadlines {
 
   private let storage: StepStorage
   private let table: StateTable
-  private lazy var numbers = StoredCounter(in: storage.table(.counters), named: "turn")
+  private let counterName: String
+  private lazy var numbers = StoredCounter(in: storage.table(.counters), named: counterName)
   /// The earliest waits, in order.
   private var cached: [(wait: Wait, group: RecordGroup)] = []
   /// Every stored wait up to this one is in `cached`. Reading on from here avoids scanning over deleted rows.
   private var cachedThrough: Wait?
   private var areAllCached = false
 
-  init(in storage: StepStorage) {
+  /// - Parameter part: another table, for a step with two kinds of wait.
+  init(in storage: StepStorage, part: StepStorage.Part = .waits) {
     self.storage = storage
-    table = storage.table(.waits)
+    table = storage.table(part)
+    counterName = part == .waits ? "turn" : "turn \(part.rawValue)"
+  }
+
+  /// Has the stream call `action` for each wait that has lasted this long. The action must remove the wait.
+  /// Without a duration, no wait ends.
+  func fire(
+    after duration: Duration?, inSingleRun rule: StepTimer.SingleRunRule, in context: StepContext,
+    _ action: @escaping (Wait, RecordGroup) -> Void
+  ) {
+    let timer = StepTimer(
+      inSingleRun: rule,
+      deadline: { [unowned self] in duration.flatMap { duration in first.map { $0.wait.since + duration } } },
+      fire: { [unowned self] in if let first { action(first.wait, first.group) } })
+    onChange = timer.reschedule
+    context.host.add(timer)
   }
 
   var first: (wait: Wait, group: RecordGroup)? {

@@ -10,6 +10,8 @@ final class StoredMemory<Held: Storable>: Memory {
     var positions: Range<Int>?
     /// The first rows of the group's queue, last one first. Reading many at once saves round trips to the database.
     var readAhead: [Bytes?] = []
+    /// Whether the queue has been read since its group was selected. Most groups are left again after one value.
+    var hasBeenRead = false
   }
 
   private static var readAheadCount: Int { 64 }
@@ -18,6 +20,7 @@ final class StoredMemory<Held: Storable>: Memory {
   let deadlines: StepDeadlines
   private let groups: StateTable
   private let numbersGroups: Bool
+  private let tally: StepTally?
   private var ports: [Port]
   private var group = RecordGroup.ungrouped
   private var summaryKey = RecordGroup.ungrouped.bytes
@@ -30,7 +33,9 @@ final class StoredMemory<Held: Storable>: Memory {
   ///   - numbersGroups: stores a group's values under a rising number instead of its hash. Rows are then written and
   ///     deleted in the order of their keys, so that a commit touches few pages however many groups there are.
   ///     The number is forgotten with the group's wait, so the machine must hold values only while it waits.
-  init(_ storages: [StepStorage], numbersGroups: Bool = false) {
+  ///   - tally: hears of the values in the queues. With `numbersGroups` the cells wait too, and so count as well.
+  init(_ storages: [StepStorage], numbersGroups: Bool = false, tally: StepTally? = nil) {
+    self.tally = tally
     self.numbersGroups = numbersGroups
     deadlines = StepDeadlines(in: storages[0])
     groups = storages[0].table(.groups)
@@ -46,6 +51,7 @@ final class StoredMemory<Held: Storable>: Memory {
     for port in ports.indices {
       ports[port].positions = nil
       ports[port].readAhead = []
+      ports[port].hasBeenRead = false
     }
     guard numbersGroups, group != .ungrouped else { return }
     if summary.wait == nil {
@@ -71,14 +77,21 @@ final class StoredMemory<Held: Storable>: Memory {
 
   subscript(cell port: Int) -> Held? {
     get { ports[port].cells[key].flatMap { Held(stored: $0[...]) } }
-    set { ports[port].cells[key] = newValue?.stored }
+    set {
+      if numbersGroups, let tally, tally.isCounting {
+        tally.add((newValue == nil ? 0 : 1) - (ports[port].cells[key] == nil ? 0 : 1))
+      }
+      if newValue != nil { tally?.noteReplaced() }
+      ports[port].cells[key] = newValue?.stored
+    }
   }
 
   func length(ofQueue port: Int) -> Int { self[positions: port].count }
 
   func first(inQueue port: Int) -> Held? {
     if ports[port].readAhead.isEmpty {
-      let keys = self[positions: port].prefix(Self.readAheadCount).map(key(at:))
+      let keys = self[positions: port].prefix(ports[port].hasBeenRead ? Self.readAheadCount : 1).map(key(at:))
+      ports[port].hasBeenRead = true
       ports[port].readAhead = ports[port].queues.rows(keys).reversed().map { $0?.value }
     }
     guard case let stored?? = ports[port].readAhead.last else { return nil }
@@ -89,6 +102,7 @@ final class StoredMemory<Held: Storable>: Memory {
     let positions = self[positions: port]
     ports[port].queues[key(at: positions.upperBound)] = value.stored
     self[positions: port] = positions.lowerBound..<positions.upperBound + 1
+    tally?.add(1)
   }
 
   func removeFirst(fromQueue port: Int) {
@@ -96,12 +110,14 @@ final class StoredMemory<Held: Storable>: Memory {
     ports[port].queues[key(at: positions.lowerBound)] = nil
     self[positions: port] = positions.dropFirst()
     _ = ports[port].readAhead.popLast()
+    tally?.add(-1)
   }
 
   func popAll(fromQueue port: Int) -> [Held] {
     let positions = self[positions: port]
     let queues = ports[port].queues
     self[positions: port] = 0..<0
+    tally?.add(-positions.count)
     ports[port].readAhead = []
     // If no other group has a queue, clearing the table is far cheaper than deleting many rows one by one.
     let clearsTable = positions.count >= Self.bulkCount && ports[port].queueEnds.scan(after: nil, limit: 1).isEmpty
@@ -135,15 +151,22 @@ final class StoredMemory<Held: Storable>: Memory {
   private subscript(positions port: Int) -> Range<Int> {
     get {
       if let positions = ports[port].positions { return positions }
-      var reader = ByteReader(ports[port].queueEnds[key] ?? [])
-      let start = reader.number() ?? 0
-      let end = reader.number() ?? 0
-      ports[port].positions = start..<max(start, end)
-      return start..<max(start, end)
+      let positions = Range(storedPositions: ports[port].queueEnds[key] ?? [])
+      ports[port].positions = positions
+      return positions
     }
     set {
       ports[port].positions = newValue.isEmpty ? 0..<0 : newValue
       ports[port].queueEnds[key] = newValue.isEmpty ? nil : Bytes(numbers: newValue.lowerBound, newValue.upperBound)
     }
+  }
+}
+
+extension Range<Int> {
+  /// The positions of a queue, from its row in `queueEnds`.
+  init(storedPositions: Bytes) {
+    var reader = ByteReader(storedPositions)
+    let start = reader.number() ?? 0
+    self = start..<Swift.max(start, reader.number() ?? 0)
   }
 }

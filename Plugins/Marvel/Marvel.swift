@@ -1,4 +1,3 @@
-import Hashing
 import PluginKit
 
 /// Characters and comics from Marvel's API, or from a look-alike, since Marvel has closed it.
@@ -18,8 +17,8 @@ package struct Marvel: SourcePlugin {
 
   package func publisher(in context: PollContext) -> some Publisher<Page, FetchError> {
     let stamp = String(context.now.unixMilliseconds)
-    let hash = Checksum.md5.hex(of: Array((stamp + options.privateKey + options.publicKey).utf8))
-    return context.http.pages(from: 0, atMost: behavior.requests) { offset throws(FetchError) in
+    let hash = Checksum.md5.hex(of: stamp + options.privateKey + options.publicKey)
+    return context.http.pages(from: options.offset, atMost: behavior.requests) { offset throws(FetchError) in
       guard let hash else { throw FetchError(.plugin, "Marvel's signature needs MD5, which this system forbids") }
       return request(offset: offset, signature: ["ts": stamp, "apikey": options.publicKey, "hash": hash])
     } read: { reply, offset throws(FetchError) in

@@ -24,10 +24,12 @@ extension Marvel {
     @Option("Pages to read in each poll.", as: .range(1...Int.max)) var maxPages = 1
     @Option("Where a look-alike of the closed service is.", as: .url)
     var baseURL = "https://gateway.marvel.com/v1/public"
+    @Option("How many results to leave out before the first page.", as: .range(0...1_000_000_000)) var offset = 0
 
     package init() {}
 
     package func validate() throws(OptionError) {
+      if id != nil && offset != 0 { throw OptionError("it names one result, so it cannot go with offset", option: "id") }
       if id != nil, let other = filters.entries.first?.name ?? character.map({ _ in "character" }) {
         throw OptionError("it names one result, so it cannot go with \(other)", option: "id")
       }

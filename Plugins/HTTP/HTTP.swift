@@ -14,13 +14,11 @@ package struct HTTP: SourcePlugin {
       "By default GET, or POST where there is a `body` or `form`.",
       as: .choice(["GET", "POST", "PUT", "PATCH", "DELETE", "QUERY", "REPORT", "PROPFIND"]))
     var method: String?
-    @Option("Query parameters. One that comes out null is left out.") var query: PerPage<Parameters>?
+    @Option(RequestTemplate.queryHelp) var query: PerPage<RepeatableParameters>?
     @Option("Request headers.") var headers: PerPage<Parameters>?
     @Option("The request's body. Text goes as it is, anything else as JSON.") var body: PerPage<JSON>?
-    @Option("A body of form fields.") var form: PerPage<Parameters>?
-    @Option("How to sign in.") var auth: AuthOption?
-    @Option("Certificates for HTTPS.") var tls: TLSOptions?
-    @Option("A proxy's URL. By default, that of the usual proxy variables.") var proxy: String?
+    @Option("A body of form fields. A list repeats its name.") var form: PerPage<RepeatableParameters>?
+    @OptionGroup var access: AccessOptions
     @Option("How to find the next page: `link` follows the `Link` header.") var paginate: Paging?
     @Option("The most pages in one poll.", as: .range(1...Int.max)) var maxPages = 100
     @Option("Where the last complete poll ended, which templates read as `$cursor`.") var cursor: CursorOptions?
@@ -31,37 +29,31 @@ package struct HTTP: SourcePlugin {
 
     package func validate() throws(OptionError) {
       if body != nil && form != nil { throw OptionError("give body or form, not both", option: "form") }
-      if let paginate, paginate.needsPageVariable, !usesPage {
+      if let paginate, paginate.needsPageVariable, !requestUses("page") {
         throw OptionError(
           "every page would be the same request; add param: NAME, or use {{ $page }} in the request", option: "paginate"
         )
       }
     }
 
-    private var usesPage: Bool {
+    private func requestUses(_ variable: String) -> Bool {
       [url.input, query?.input, headers?.input, body?.input, form?.input]
-        .contains { $0?.setting.uses(variable: "page") == true }
+        .contains { $0?.setting.uses(variable: variable) == true }
     }
 
     /// Whether an unchanged body means unchanged items. It does not if an expression reads the time or the headers.
     var isDecidedByBody: Bool {
-      let expressions =
-        reading.expressions + [error, cursor?.value, cursor?.next, paginate?.expression].compactMap { $0 }
+      let own = [error, cursor?.value, cursor?.next, paginate?.expression, paginate?.until]
+      let expressions = reading.expressions + own.compactMap { $0 }
       return !expressions.contains { $0.usesNow || $0.uses(variable: "headers") || $0.uses(variable: "lastSuccess") }
     }
-  }
-
-  struct TLSOptions: PluginOptions {
-    @Option("A PEM file of the authorities to trust.", as: .path) var ca: String?
-    @Option("A PEM file with the client's certificate.", as: .path) var cert: String?
-    @Option("A PEM file with the client's key.", as: .path) var key: String?
   }
 
   private let settings: HTTPSettings
 
   package init(options: Options) { settings = HTTPSettings(options) }
 
-  package var behavior: SourceBehavior { SourceBehavior(isIncremental: settings.cursor != nil) }
+  package var behavior: SourceBehavior { SourceBehavior(isIncremental: settings.isIncremental) }
 
   package func publisher(in context: PollContext) -> some Publisher<Page, FetchError> {
     PagePublisher(client: context.http) { [settings] in HTTPPoll(settings, in: context) }

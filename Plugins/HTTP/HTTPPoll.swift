@@ -1,7 +1,7 @@
 import Expressions
 import PluginKit
 
-/// One poll of `http`. It makes pages of each reply, and decides which request is next and where the cursor goes.
+/// One poll of `http`, or one slice of it. It makes pages of each reply, and decides which request is next and where the cursor goes.
 final class HTTPPoll: PageScript {
   private let settings: HTTPSettings
   private let context: PollContext
@@ -23,7 +23,7 @@ final class HTTPPoll: PageScript {
     self.settings = settings
     self.context = context
     let position = context.position
-    if let paging = settings.paging, settings.cursor != nil, position["style"].string == paging.style {
+    if let paging = settings.paging, settings.isIncremental, position["style"].string == paging.styleName {
       isResumed = true
       location = PageLocation(page: position["page"], url: position["url"].string)
       cursor = CursorTracker(resuming: position, floor: context.cursorOrInitial)
@@ -37,7 +37,7 @@ final class HTTPPoll: PageScript {
 
   func nextStep() throws(FetchError) -> PageStep {
     if let step = unsentStep.take() { return step }
-    guard let openReply else { return .request(try settings.request(at: location, in: context.scope)) }
+    guard let openReply else { return .request(try settings.request(at: location, in: context)) }
     let piece = try openReply.nextPiece()
     var page = piece.page
     if let value = settings.cursor?.value { trackCursor(value, over: piece.elements, of: openReply, in: &page) }
@@ -65,6 +65,7 @@ final class HTTPPoll: PageScript {
     var page = page
     // The faults of a repeated page have been reported already.
     if history?.endPage() == true { page.errors = [] }
+    if try paging.isLastPage(read) { return try finish(with: page) }
     let found = try read.evaluate(paging.expression, of: "paginate")
     guard let next = try paging.location(after: location, reply: read.reply, found: found, itemCount: read.itemCount)
     else { return try finish(with: page) }
@@ -89,21 +90,19 @@ final class HTTPPoll: PageScript {
     return .lastPage(last)
   }
 
-  /// Goes on to `next`. At `maxPages`, a feed with a cursor leaves that page to its next poll, and any other feed ends.
+  /// Goes on to `next`. At `maxPages`, an incremental feed leaves that page to its next poll, and any other feed ends.
   private func step(_ page: Page, to next: PageLocation) -> PageStep {
     location = next
     guard replyCount >= settings.maxPages else { return .page(page) }
     var last = page
-    if settings.cursor != nil {
+    if settings.isIncremental {
       var position = cursor.stored
-      position["style"] = JSON(next.isFirst ? nil : settings.paging?.style)
+      position["style"] = JSON(next.isFirst ? nil : settings.paging?.styleName)
       position["page"] = next.page
       position["url"] = JSON(next.url)
       last.position = .object(position)
     } else if !settings.isMaxPagesSet {
-      last.cutShort(
-        "the poll stopped after \(replyCount) pages, the default of maxPages, but the list may go on. "
-          + "Set maxPages to the number of pages that you want")
+      last.cutShort(atDefaultOf: replyCount)
     }
     return .lastPage(last)
   }
@@ -149,13 +148,6 @@ final class HTTPPoll: PageScript {
     guard settings.paging != nil else { return }
     let isOneForEachItem = values.count == elements.count && page.items.count == elements.count
     cursor.endPiece(of: page.items, values: isOneForEachItem ? values : nil, page: replyCount)
-  }
-}
-
-extension Page {
-  fileprivate mutating func cutShort(_ reason: String) {
-    isListCutShort = true
-    warnings.append(reason + "; until then, no item is reported as removed")
   }
 }
 

@@ -19,7 +19,7 @@ final class OpenReply {
     var reader = Reader(settings.reading, in: context)
     reader.mapping.base = WebAddress.base(reply.url)
     if !settings.isDecidedByBody {
-      reader.mapping.scope.variables["headers"] = .object(JSONObject(reply.headers.entries.map { ($0, .string($1)) }))
+      reader.mapping.scope.variables["headers"] = reply.headers.json
     }
     if settings.paging != nil { reader.mapping.scope.variables["page"] = location.page }
     do {

@@ -2,12 +2,20 @@ import Expressions
 import PluginKit
 
 /// The option `paginate`: how a reply leads to the next page.
-enum Paging: OptionValue {
-  case link
-  case next(Expression)
-  case token(Expression, parameter: String?)
-  case page(first: Int, parameter: String?)
-  case offset(first: Int, parameter: String?)
+struct Paging: OptionValue {
+  enum Style {
+    case link
+    case next(Expression)
+    case token(Expression)
+    case page(first: Int)
+    case offset(first: Int)
+  }
+
+  let style: Style
+  /// The query parameter for the token, page or offset.
+  var parameter: String?
+  var until: Expression?
+  var size: Int?
 
   private struct Keys: PluginOptions {
     @Option("An expression over the body that gives the next page's URL.") var next: Expression?
@@ -15,30 +23,37 @@ enum Paging: OptionValue {
     @Option("The first page's number; each page adds one.") var page: Int?
     @Option("The first item's offset; each page adds its count of items.") var offset: Int?
     @Option("The query parameter for the token, page or offset. Templates also read it as `$page`.") var param: String?
+    @Option("An expression over the body. If it is true, this page is the last.") var until: Expression?
+    @Option("The size of a full page. A page with fewer items is the last.", as: .range(1...Int.max)) var size: Int?
   }
 
   static var optionType: OptionType { OptionType(.either(scalar: .choice(["link"]), mapping: Keys.optionType.shape)) }
 
   static func read(_ input: OptionInput) throws(OptionError) -> Paging? {
     guard let input = try input.resolved() else { return nil }
-    if case .value(.string) = input.setting { return .link }
+    if case .value(.string) = input.setting { return Paging(style: .link) }
     let keys = try Keys.decode(input)
+    let paging = Paging(style: try style(of: keys), parameter: keys.param, until: keys.until, size: keys.size)
+    if paging.followsURLs && keys.param != nil {
+      throw OptionError("it goes with token, page or offset" + (keys.next == nil ? "" : ", not next"), option: "param")
+    }
+    return paging
+  }
+
+  private static func style(of keys: Keys) throws(OptionError) -> Style {
     switch (keys.next, keys.token, keys.page, keys.offset) {
-    case (let next?, nil, nil, nil):
-      guard keys.param == nil else {
-        throw OptionError("it goes with token, page or offset, not next", option: "param")
-      }
-      return .next(next)
-    case (nil, let token?, nil, nil): return .token(token, parameter: keys.param)
-    case (nil, nil, let first?, nil): return .page(first: first, parameter: keys.param)
-    case (nil, nil, nil, let first?): return .offset(first: first, parameter: keys.param)
+    case (let next?, nil, nil, nil): return .next(next)
+    case (nil, let token?, nil, nil): return .token(token)
+    case (nil, nil, let first?, nil): return .page(first: first)
+    case (nil, nil, nil, let first?): return .offset(first: first)
+    case (nil, nil, nil, nil) where keys.until != nil || keys.size != nil: return .link
     default: throw OptionError("give one of next, token, page and offset")
     }
   }
 
   /// The name of the style, which a stored position must match.
-  var style: String {
-    switch self {
+  var styleName: String {
+    switch style {
     case .link, .next: "url"
     case .token: "token"
     case .page: "page"
@@ -46,34 +61,35 @@ enum Paging: OptionValue {
     }
   }
 
-  var parameter: String? {
-    switch self {
-    case .link, .next: nil
-    case .token(_, let name), .page(_, let name), .offset(_, let name): name
-    }
-  }
-
   var expression: Expression? {
-    switch self {
-    case .next(let expression), .token(let expression, _): expression
+    switch style {
+    case .next(let expression), .token(let expression): expression
     case .link, .page, .offset: nil
     }
   }
 
+  private var followsURLs: Bool { styleName == "url" }
+
   /// Whether only `{{ $page }}` can make one page's request differ from another's.
-  var needsPageVariable: Bool { style != "url" && parameter == nil }
+  var needsPageVariable: Bool { !followsURLs && parameter == nil }
+
+  /// Whether `size` or `until` ends the list at a reply that has been read to its end.
+  func isLastPage(_ reply: OpenReply) throws(FetchError) -> Bool {
+    if let size, reply.itemCount < size { return true }
+    return try reply.evaluate(until, of: "paginate.until").isTruthy
+  }
 
   /// Whether we count the pages ourselves, and so ask for one past the end to learn where the end is.
   var isCounted: Bool {
-    switch self {
+    switch style {
     case .page, .offset: true
     case .link, .next, .token: false
     }
   }
 
   var first: PageLocation {
-    switch self {
-    case .page(let first, _), .offset(let first, _): PageLocation(page: JSON(first), isFirst: true)
+    switch style {
+    case .page(let first), .offset(let first): PageLocation(page: JSON(first), isFirst: true)
     case .link, .next, .token: PageLocation(isFirst: true)
     }
   }
@@ -82,7 +98,7 @@ enum Paging: OptionValue {
   func location(after current: PageLocation, reply: HTTPReply, found: JSON, itemCount: Int) throws(FetchError)
     -> PageLocation?
   {
-    switch self {
+    switch style {
     case .link:
       return try LinkHeader.next(in: reply.headers["link"] ?? "").map { link throws(FetchError) in
         try PageLocation(link, from: reply)
@@ -115,7 +131,7 @@ struct PageLocation {
 }
 
 extension PageLocation {
-  fileprivate init(_ link: String, from reply: HTTPReply) throws(FetchError) {
+  init(_ link: String, from reply: HTTPReply) throws(FetchError) {
     guard let base = WebAddress(reply.url), let url = base.resolving(link) else {
       throw FetchError(.decoding, "paginate: \(JSON.string(link).excerpt) is not a URL")
     }

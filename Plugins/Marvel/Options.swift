@@ -29,7 +29,9 @@ extension Marvel {
     package init() {}
 
     package func validate() throws(OptionError) {
-      if id != nil && offset != 0 { throw OptionError("it names one result, so it cannot go with offset", option: "id") }
+      if id != nil && offset != 0 {
+        throw OptionError("it names one result, so it cannot go with offset", option: "id")
+      }
       if id != nil, let other = filters.entries.first?.name ?? character.map({ _ in "character" }) {
         throw OptionError("it names one result, so it cannot go with \(other)", option: "id")
       }

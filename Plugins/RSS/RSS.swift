@@ -12,7 +12,7 @@ package struct RSS: SourcePlugin {
   package struct Options: PluginOptions {
     @Option("The feed's address.", as: .url) var url: String
     @Option("Request headers.") var headers: Parameters?
-    @Option("How to sign in.") var auth: AuthOption?
+    @OptionGroup var access: AccessOptions
     @Option("Fields to replace, each an expression over the record. `.raw` is the entry as the feed has it.")
     var fields: FieldOptions?
     @Option(Charset.help) var charset: Charset?
@@ -29,7 +29,7 @@ package struct RSS: SourcePlugin {
 
   package func publisher(in context: PollContext) -> some Publisher<Page, FetchError> {
     var request = HTTPRequest(options.url, headers: options.headers ?? [:])
-    request.authenticator = options.auth?.authenticator
+    ServiceAccess(options.access).apply(to: &request, in: context) { $0.value() }
     request.headers.setUnlessGiven("Accept", Self.accepted)
     request.isConditional = options.fields?.expressions.contains(where: \.usesNow) != true
     return context.http.page(request) { reply throws(FetchError) in

@@ -5,6 +5,11 @@ let authKinds: [any AuthKind.Type] = [
   BearerAuth.self,
   BasicAuth.self,
   OAuth2Auth.self,
+  DigestAuth.self,
+  LoginAuth.self,
+  JWTAuth.self,
+  AWSAuth.self,
+  SignAuth.self,
 ]
 
 /// One kind of `auth`: its key, its options, and, as an `Authenticator`, what it adds to a request.

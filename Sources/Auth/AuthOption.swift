@@ -1,3 +1,4 @@
+import Platform
 import PluginKit
 
 /// The option `auth` of plugins and sinks: a mapping that has one of the declared kinds as its key.
@@ -5,19 +6,20 @@ package struct AuthOption: OptionValue {
   /// For `HTTPRequest.authenticator`. Nil if a template left the credentials empty, as for a token that is optional.
   package let authenticator: (any Authenticator)?
 
-  package static let optionType = OptionType(.mapping(authKinds.map { $0.declaration }))
+  package static let optionType = mapping(of: authKinds)
 
   package static func read(_ input: OptionInput) throws(OptionError) -> AuthOption? {
     guard let input = try input.resolved() else { return nil }
-    var given: [AuthOption] = []
+    var given: [(name: String, option: AuthOption)] = []
     for kind in authKinds {
-      if let option = try kind.option(in: input) { given.append(option) }
+      if let option = try kind.option(in: input) { given.append((kind.name, option)) }
     }
-    guard given.count <= 1 else {
-      let names = authKinds.map { $0.name }
-      throw OptionError("give one of \(names.dropLast().joined(separator: ", ")) and \(names.last ?? "")")
-    }
-    return given.first ?? AuthOption(authenticator: nil)
+    guard given.count <= 1 else { throw OptionError("give only one of \(given.map(\.name).listed(with: "and"))") }
+    return given.first?.option ?? AuthOption(authenticator: nil)
+  }
+
+  static func mapping(of kinds: [any AuthKind.Type]) -> OptionType {
+    OptionType(.mapping(kinds.map { $0.declaration }))
   }
 }
 
@@ -34,8 +36,23 @@ extension AuthKind {
     guard let setting = mapping.setting[name] else { return nil }
     do {
       return try Options.read(mapping.with(setting)).map { AuthOption(authenticator: Self(options: $0)) }
+    } catch  where setting.holdsStandInForSecret {
+      // A replay has no real key to read, and sends no credentials anyway.
+      return AuthOption(authenticator: nil)
     } catch {
       throw OptionError(error.message, option: error.option.map { "\(name).\($0)" } ?? name)
+    }
+  }
+}
+
+extension Setting {
+  fileprivate var holdsStandInForSecret: Bool {
+    switch self {
+    case .value(let value): value.description.holds(Secrets.standIn)
+    case .list(let elements): elements.contains(where: \.holdsStandInForSecret)
+    case .mapping(let members): members.contains { $0.value.holdsStandInForSecret }
+    case .template(let template, _): template.source.holds(Secrets.standIn)
+    case .expression: false
     }
   }
 }

@@ -24,11 +24,21 @@ package struct SignInContext {
   /// Its origin counts as one that the configuration names, so its URL must come from the kind's options.
   package let send: Send
   private let scheduler: any Scheduler
+  private let secrets: Secrets
 
-  package init(scheduler: any Scheduler, send: @escaping Send) {
+  package init(scheduler: any Scheduler, secrets: Secrets, send: @escaping Send) {
     self.scheduler = scheduler
+    self.secrets = secrets
     self.send = send
   }
 
   package var now: Instant { scheduler.now }
+
+  /// Masks a secret that was made for this sign-in, such as a signed assertion.
+  package func mask(_ secret: String) { secrets.add(passing: secret) }
+}
+
+extension FetchError.Kind {
+  /// What a failed sign-in means. Services refuse credentials with all kinds of 4xx, and even with a 200.
+  init(signInStatus status: Int) { self = status == 429 ? .quota : status >= 500 ? .http : .auth }
 }

@@ -12,7 +12,7 @@ package final class Gate {
   let admission: Admission
   /// Nil in a replay.
   let sessions: SessionKeeper?
-  private let isReplay: Bool
+  let isReplay: Bool
   private(set) var limits = Limits()
 
   /// `limits.connections`, lowered to fit the limit on open files.

@@ -27,9 +27,9 @@ package enum PluginReference {
     return defaults + "\n" + table(of: plugin.options)
   }
 
-  /// Options as a table in Markdown.
+  /// Options as a table in Markdown. The kinds of `auth` are left out, since they have a page of their own.
   package static func table(of options: [OptionDeclaration]) -> String {
-    let cells = rows(options).map {
+    let cells = rows(options).filter { !$0.name.hasPrefix("auth.") }.map {
       ["`\($0.name)`", $0.type, $0.isRequired ? "required" : $0.fallback.map { "`\($0)`" } ?? "", $0.help]
     }
     let table = [["option", "type", "default", "meaning"], Array(repeating: "---", count: 4)] + cells
@@ -61,6 +61,8 @@ package enum PluginReference {
       let row = Row(
         name: prefix + option.name, type: option.shape.noun + (option.isSecret ? ", secret" : ""),
         isRequired: option.isRequired, fallback: option.shownDefault?.text, help: option.help + endpoints)
+      // The `auth` of a login would repeat the other kinds.
+      if option.name == "auth", !prefix.isEmpty { return [row] }
       return [row] + rows(option.shape.members, under: row.name + ".")
     }
   }

@@ -12,7 +12,8 @@ extension Setting {
     }
     switch (shape, value) {
     case (_, .null): self = .value(.null)
-    case (.perPage(let inner), _): self = try Setting(value, as: inner, folder: folder, variables: ["page"])
+    case (.perPage(let inner), _):
+      self = try Setting(value, as: inner, folder: folder, variables: ["page", "slice"])
     case (.either(let scalar, let mapping), _): self = try nested(value, value.object == nil ? scalar : mapping)
     case (.expression(let own), _):
       do { self = .expression(try Expression(value.text ?? "", variables: own.union(Self.variables))) } catch {
@@ -34,7 +35,10 @@ extension Setting {
           guard let option = declarations.first(where: { $0.name.looseName == each.key.looseName }) else {
             throw OptionError("there is no such option", option: each.key)
           }
-          do throws(OptionError) { return (option.name, try nested(each.value, option.shape)) } catch {
+          do throws(OptionError) {
+            let known = variables.union(option.variables)
+            return (option.name, try Setting(each.value, as: option.shape, folder: folder, variables: known))
+          } catch {
             throw OptionError(error.message, option: option.name + (error.option.map { "." + $0 } ?? ""))
           }
         })

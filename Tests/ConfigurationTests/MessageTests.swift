@@ -68,7 +68,7 @@ struct MessageTests {
       "pageSize:5": "unknown option 'pageSize'; write 'key: value', with a space after the colon",
       "query: a=b": "expected a mapping, found 'a=b'",
       "auth: {basic: {password: x}}": "'basic' needs 'user'",
-      "auth: {bearer: x, basic: {user: y}}": "web: auth: give one of bearer, basic and oauth2",
+      "auth: {bearer: x, basic: {user: y}}": "web: auth: give only one of bearer and basic",
       "words: forbidden": "web: words: the service refuses that word",
       "words: '${NONE}'": "the variable NONE is not set; set it in the environment or in .env",
       "words: '${A B}'": "'${A…}' is not ${NAME}, ${NAME:-default} or ${file:PATH}; write $${ for a plain ${",

@@ -36,7 +36,7 @@ private struct ChallengeAuth: Authenticator {
   @Test func theOptionTakesOneKindAndAnEmptyTokenIsNone() throws {
     #expect(try option(["bearer": "t", "basic": .null])?.authenticator?.secrets == ["t"])
     #expect(try option(["bearer": ""])?.authenticator == nil)
-    #expect(throws: OptionError("give one of bearer, basic and oauth2")) {
+    #expect(throws: OptionError("give only one of bearer and basic")) {
       try option(["bearer": "t", "basic": ["user": "u"]])
     }
     #expect(throws: OptionError("it is required", option: "oauth2.clientID")) {

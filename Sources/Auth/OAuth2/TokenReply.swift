@@ -38,7 +38,7 @@ extension AuthSession {
   private static func failure(status: Int, fields: JSON) -> TokenError {
     let words = ["error", "error_description", "message"].compactMap { fields[$0].text?.shortened(to: 300) }
     let message = (["tokenURL answered \(status) without a token"] + words).joined(separator: ": ")
-    let kind: FetchError.Kind = status == 429 ? .quota : status >= 500 ? .http : .auth
+    let kind = FetchError.Kind(signInStatus: status)
     let cause: TokenError.Cause =
       switch fields["error"].string {
       case "invalid_grant": .grantRefused

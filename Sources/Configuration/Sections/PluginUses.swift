@@ -90,7 +90,10 @@ struct PluginUses {
         isCall && (template.usesInput || template.uses(variable: "each")) || template.uses(variable: "cursor")
           || template.uses(variable: "lastSuccess")
       }
-      if use.with.contains(template: needsAPoll) || use.declaredOptions?.contains(template: needsAPoll) == true {
+      // These options are judged by themselves, so only their own templates can excuse a mistake in them.
+      let alone = ["auth", "rules", "slices"].first { error.option?.prefix { $0 != "." } == $0[...] }
+      let suspect = alone.flatMap { use.with[$0] } ?? use.with
+      if suspect.contains(template: needsAPoll) || use.declaredOptions?.contains(template: needsAPoll) == true {
         return nil
       }
       let position = checked.options.position(ofOption: error.option) ?? checked.options.position

@@ -44,7 +44,7 @@ extension Checker {
     var reading = reading
     switch (shape, node.content) {
     case (.perPage(let shape), _):
-      reading.variables?.insert("page")
+      reading.variables?.formUnion(["page", "slice"])
       return setting(node, as: shape, reading)
     case (.expression(let variables), _):
       guard let expression = expression(node, variables: variables.union(reading.variables ?? [])) else { return nil }

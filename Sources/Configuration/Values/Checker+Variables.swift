@@ -13,7 +13,7 @@ struct ExpandedText {
 
 extension Checker {
   /// What a replay puts for a secret that is not there.
-  static let replayedSecret = "replayed-secret"
+  static let replayedSecret = Secrets.standIn
 
   func readDotEnv(in folder: String) {
     let path = Path.join(folder, ".env")

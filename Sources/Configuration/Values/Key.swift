@@ -38,6 +38,8 @@ struct Key: Sendable {
   var isSecret = false
   var takesNull = false
   var shownDefault: JSON?
+  /// The variables that its templates may read, besides those of the section.
+  var variables: Set<String> = []
 
   init(_ name: String, _ form: Form, _ help: String, required: Bool = false, secret: Bool = false) {
     self.name = name
@@ -51,6 +53,7 @@ struct Key: Sendable {
     self.init(option.name, .setting(option.shape), option.help, required: option.isRequired, secret: option.isSecret)
     shownDefault = option.shownDefault
     takesNull = option.takesNull
+    variables = option.variables
   }
 
   /// The keys of its value, if that is a section.

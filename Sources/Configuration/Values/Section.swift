@@ -155,18 +155,27 @@ extension Section {
         var reading = reading
         reading.isSecret = reading.isSecret || key.isSecret
         reading.option = key.name
+        reading.variables?.formUnion(key.variables)
         return checker.setting(node, as: shape, reading).map { (key.name, $0) }
       })
   }
 
-  /// Where an option such as `auth.basic.user` is written; else the nearest place above it.
+  /// Where an option such as `auth.basic.user` or `rules.2.status` is written; else the nearest place above it.
   func position(ofOption path: String?) -> Position? {
     let names = (path ?? "").split(separator: ".").map(String.init)
-    guard var member = names.first.flatMap({ members[$0] }) else { return nil }
+    guard let top = names.first.flatMap({ members[$0] }) else { return nil }
+    var node = top.value
+    var position = top.position
     for name in names.dropFirst() {
-      member = member.value.members?.first { $0.key.looseName == name.looseName } ?? member
+      if let member = node.members?.first(where: { $0.key.looseName == name.looseName }) {
+        node = member.value
+        position = member.position
+      } else if let number = Int(name), number > 0, let element = node.elements?.dropFirst(number - 1).first {
+        node = element
+        position = element.position
+      }
     }
-    return member.position
+    return position
   }
 }
 

@@ -198,9 +198,14 @@ final class PollChain: Subscriber {
   /// Gives the plugin a reply, unless the reply shows that nothing has changed since the last poll.
   func deliver(_ result: Result<HTTPReply, FetchError>, number: Int) {
     guard let request = takeOpenRequest(number) else { return }
-    do {
+    do throws(FetchError) {
       var reply = try result.get()
       if number == 1 { reportMove(in: reply) }
+      switch reply.ruling {
+      case .fail(let error), .retry(let error, _): throw error
+      case .skip: return finishSkipped()
+      case nil: break
+      }
       if let validators = try validatorsIfUnchanged(reply) { return finishUnchanged(validators) }
       if !request.readsBodyInPieces || !reply.isSuccess { reply.body = try reply.content.load() }
       lastReply = reply
@@ -226,6 +231,14 @@ final class PollChain: Subscriber {
     // A 401 or 403 may be due to the move, since credentials do not follow a redirect to another origin.
     guard reply.status < 400 || reply.status == 401 || reply.status == 403 else { return }
     end.notices.append("the address has moved permanently to \(address); use the new one in the configuration")
+  }
+
+  /// A rule has said that the reply is no news. The cursor and `$lastSuccess` stay.
+  private func finishSkipped() {
+    guard pageCount > 0 else { return finish(.unchanged) }
+    // The seen ids no longer match the reply that the validators describe.
+    end.memory.validators = nil
+    finish(.unfinished)
   }
 
   private func finishUnchanged(_ validators: Validators) {

@@ -66,6 +66,14 @@ extension Hop {
     if kept.count < query.count { address.query = Parameters(kept) }
   }
 
+  /// A redirect or a next link may repeat the parameters that `auth` added to the request before it.
+  mutating func dropEarlierSignature() {
+    guard let names = request.authenticator?.addedParameters, !names.isEmpty else { return }
+    let query = address.query.entries
+    let kept = query.filter { !names.contains($0.name) }
+    if kept.count < query.count { address.query = Parameters(kept) }
+  }
+
   /// A user and password in the URL go as a header, so that no reply or recording carries them in its URL.
   mutating func moveUserInfoToHeader() {
     guard let userInfo = address.userInfo.take(), request.authenticator == nil else { return }

@@ -36,6 +36,7 @@ struct Hop: Sendable {
     try Self.check(request.headers)
     if !isNamed { dropCredentialsForFetchedURL() }
     address.append(query: self.request.query)
+    dropEarlierSignature()
     moveUserInfoToHeader()
   }
 
@@ -99,6 +100,7 @@ struct Hop: Sendable {
       next.request.body = nil
       next.request.headers.entries.removeAll { $0.name.lowercased().hasPrefix("content-") }
     }
+    next.dropEarlierSignature()
     if next.address.origin != address.origin {
       if let body = next.request.body, isSignIn || knownSecrets.masked(body) != body {
         throw FetchError(
@@ -114,6 +116,8 @@ struct Hop: Sendable {
   private func turnsIntoGet(after status: Int, to next: WebAddress) -> Bool {
     if status == 303 { return method != "HEAD" }
     guard method == "POST", status == 301 || status == 302 else { return false }
+    // A login form that refuses the password often redirects to itself.
+    if isSignIn && status == 302 && next.origin == address.origin && next.path == address.path { return true }
     // A webhook that has moved has not received its record, so the POST is repeated. A 302 counts as a move if it
     // keeps the path, as one to https or to a final `/` does. Any other 302 leads to the receiver's answer.
     let hasMoved = status == 301 || next.path.split(separator: "/") == address.path.split(separator: "/")

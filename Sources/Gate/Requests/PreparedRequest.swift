@@ -28,14 +28,17 @@ package final class PreparedRequest: Sendable {
   var policy: RequestPolicy { hop.policy }
   var authenticator: (any Authenticator)? { hop.request.authenticator }
   var shownAddress: String { hop.shownAddress }
+  /// The URL without what `auth` adds to it.
+  var unsignedURL: String { plainExchange.url }
 
   /// One try, as it goes over the wire.
-  func exchange(limits: Limits, auth context: @autoclosure () -> AuthContext) throws(FetchError) -> Exchange {
+  /// - Parameter context: nil leaves the credentials of `auth` out.
+  func exchange(limits: Limits, auth context: @autoclosure () -> AuthContext?) throws(FetchError) -> Exchange {
     var exchange = plainExchange
     exchange.maxSize = min(hop.request.maxSize ?? .max, limits.bodySize)
     exchange.allowsPrivate = hop.isNamed || limits.allowPrivate.contains(host)
-    if let authenticator {
-      try authenticator.authorize(&exchange, in: context())
+    if let authenticator, let context = context() {
+      try authenticator.authorize(&exchange, in: context)
       try Hop.check(exchange.headers)
     }
     return exchange

@@ -53,7 +53,7 @@ final class SessionKeeper {
     if waiting[key] == nil, let session = sessions[key],
       session.isUsable(at: state.scheduler.now, refusedToken: need.refusedToken)
     {
-      state.log.secrets.add(passing: session.token)
+      mask(session)
       return then(.success(Grant(session: session, isNew: false)))
     }
     waiting[key, default: []].append(then)
@@ -68,6 +68,10 @@ final class SessionKeeper {
   /// Without this pause, each request for a forbidden address would sign in again.
   func noteUselessSignIn(of kind: any SessionAuthKind) {
     pausedUntil[kind.sessionKey] = state.scheduler.uptime + Self.pauseAfterUselessSignIn
+  }
+
+  private func mask(_ session: AuthSession) {
+    for secret in session.secrets { state.log.secrets.add(passing: secret) }
   }
 
   private func consultStore(for need: Need) {
@@ -89,7 +93,7 @@ final class SessionKeeper {
 
   private func signIn(for need: Need, replacing previous: AuthSession?) {
     if let refreshToken = previous?.refreshToken { state.log.secrets.add(passing: refreshToken) }
-    let context = SignInContext(scheduler: state.scheduler, send: need.send)
+    let context = SignInContext(scheduler: state.scheduler, secrets: state.log.secrets, send: need.send)
     need.kind.signIn(replacing: previous, in: context) { [self] in save($0, for: need) }
   }
 
@@ -114,7 +118,7 @@ final class SessionKeeper {
     let key = need.kind.sessionKey
     let session = try? result.get().session
     sessions[key] = session
-    for case let token? in [session?.token, session?.refreshToken] { state.log.secrets.add(passing: token) }
+    if let session { mask(session) }
     // Drop a status of 400, which a webhook would take to mean that its record is bad.
     let answer = result.mapError { $0.status == 400 ? FetchError($0.kind, $0.message) : $0 }
     for then in waiting.removeValue(forKey: key) ?? [] { then(answer) }

@@ -18,13 +18,16 @@ struct StoredSession: Equatable, Sendable {
     session = AuthSession(
       token: token, refreshToken: refreshToken, renewAt: renewAt == .max ? nil : Instant(unixMicroseconds: renewAt),
       note: text())
+    if let cookies = text().flatMap({ try? JSON(parsing: $0) }) { session?.cookies = CookieJar(json: cookies) }
   }
 
   var bytes: Bytes {
     var bytes = Bytes()
     for token in [session?.token, session?.refreshToken] { bytes.append(counted: (token ?? "").utf8) }
     for time in [session?.renewAt ?? .distantFuture, claimedUntil] { bytes.append(number: time.unixMicroseconds) }
-    if let note = session?.note { bytes.append(counted: note.utf8) }
+    guard let session, session.note != nil || !session.cookies.isEmpty else { return bytes }
+    bytes.append(counted: (session.note ?? "").utf8)
+    if !session.cookies.isEmpty { bytes.append(counted: session.cookies.json.serialized) }
     return bytes
   }
 }

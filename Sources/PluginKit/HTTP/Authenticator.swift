@@ -10,7 +10,11 @@ package protocol Authenticator: Sendable {
   /// What a plugin's test case finds under `request.auth.NAME`.
   var shownInTests: JSON { get }
 
-  /// Called just before each try is sent, also after a redirect within the origin. An error fails the request.
+  /// The query parameters that `authorize` adds. Recordings leave them out, and a link's own ones are replaced.
+  var addedParameters: [String] { get }
+
+  /// Called just before each try is sent, also after a redirect within the origin, but never in a replay.
+  /// An error fails the request.
   func authorize(_ exchange: inout Exchange, in context: AuthContext) throws(FetchError)
 
   /// Whether the reply calls for a second try with new credentials. The gate makes at most one for each request.
@@ -20,6 +24,7 @@ package protocol Authenticator: Sendable {
 
 extension Authenticator {
   package var shownInTests: JSON { true }
+  package var addedParameters: [String] { [] }
   package func refusal(in reply: HTTPReply, context: AuthContext) -> AuthRefusal? { nil }
 }
 
@@ -58,6 +63,8 @@ package struct AuthSession: Equatable, Sendable {
   package var renewAt: Instant?
   /// Anything else that the kind wants to know at its next sign-in. It is not a secret.
   package var note: String?
+  /// The cookies that signing in has set.
+  package var cookies = CookieJar()
 
   package init(token: String, refreshToken: String? = nil, renewAt: Instant? = nil, note: String? = nil) {
     self.token = token
@@ -65,4 +72,7 @@ package struct AuthSession: Equatable, Sendable {
     self.renewAt = renewAt
     self.note = note
   }
+
+  /// What must be masked while the session is in use.
+  package var secrets: [String] { [token] + (refreshToken.map { [$0] } ?? []) + cookies.secrets }
 }

@@ -1,13 +1,23 @@
 import Platform
 
-/// The cookies that replies have set during one poll (RFC 6265). They are not kept after it.
-package struct CookieJar: Sendable {
+/// The cookies that replies have set during one poll or one sign-in (RFC 6265).
+package struct CookieJar: Equatable, Sendable {
   private static let mostCookies = 50
   private static let longestCookie = 4096
 
   private var cookies: [Cookie] = []
 
   package init() {}
+
+  package var isEmpty: Bool { cookies.isEmpty }
+
+  /// The values that may identify a session. Others, such as a language or a user's name, may well stand in records.
+  package var secrets: [String] { cookies.filter(\.mayBeSecret).map(\.value) }
+
+  /// Removes the cookies that have the name of one in `other`.
+  package mutating func remove(namesIn other: CookieJar) {
+    cookies.removeAll { cookie in other.cookies.contains { $0.name == cookie.name } }
+  }
 
   /// Takes in a reply's `Set-Cookie` headers, which arrive joined by commas.
   package mutating func store(_ header: String, from address: WebAddress, at now: Instant) {
@@ -20,9 +30,14 @@ package struct CookieJar: Sendable {
   }
 
   /// The `Cookie` header for a request, with the longest paths first. Nil if no cookie belongs there.
-  package func header(for address: WebAddress) -> String? {
-    let matching = cookies.filter { $0.belongs(to: address) }.sorted { $0.path.utf8.count > $1.path.utf8.count }
-    return matching.isEmpty ? nil : matching.map { "\($0.name)=\($0.value)" }.joined(separator: "; ")
+  /// - Parameter existing: a header to add the cookies to. Its own cookies win over those of the same name.
+  package func header(for address: WebAddress, addedTo existing: String? = nil) -> String? {
+    guard !cookies.isEmpty else { return existing }
+    let taken = (existing ?? "").split(separator: ";").map { Cookie.pair($0).0 }
+    let matching = cookies.filter { $0.belongs(to: address) && !taken.contains($0.name) }
+      .sorted { $0.path.utf8.count > $1.path.utf8.count }
+    let pairs = (existing.map { [$0] } ?? []) + matching.map { "\($0.name)=\($0.value)" }
+    return pairs.isEmpty ? nil : pairs.joined(separator: "; ")
   }
 
   /// A new cookie begins after a comma that is followed by ` name=`, which the comma in a date is not.
@@ -37,7 +52,16 @@ package struct CookieJar: Sendable {
   }
 }
 
-private struct Cookie: Sendable {
+// The form in which the cookies of a session are stored.
+extension CookieJar {
+  package init(json: JSON) { cookies = (json.array ?? []).map(Cookie.init(json:)) }
+
+  package var json: JSON { .array(cookies.map(\.json)) }
+}
+
+private struct Cookie: Equatable, Sendable {
+  private static let sessionWords = ["sess", "sid", "auth", "token", "key", "jwt", "ticket"]
+
   let name: String
   let value: String
   var domain: String
@@ -69,6 +93,29 @@ private struct Cookie: Sendable {
     guard matches(host: address.host) else { return nil }
   }
 
+  init(json: JSON) {
+    name = json["name"].string ?? ""
+    value = json["value"].string ?? ""
+    domain = json["domain"].string ?? ""
+    includesSubdomains = json["subdomains"].isTruthy
+    path = json["path"].string ?? "/"
+    isSecure = json["secure"].isTruthy
+  }
+
+  var json: JSON {
+    [
+      "name": .string(name), "value": .string(value), "domain": .string(domain),
+      "subdomains": .bool(includesSubdomains), "path": .string(path), "secure": .bool(isSecure),
+    ]
+  }
+
+  /// Whether its name is like a session's, or its value looks generated.
+  var mayBeSecret: Bool {
+    let name = name.lowercased()
+    return Self.sessionWords.contains { name.holds($0) }
+      || value.utf8.count >= 16 && value.utf8.contains(where: \.isASCIIDigit) && !value.holds("@")
+  }
+
   func belongs(to address: WebAddress) -> Bool {
     let isInPath = address.path == path || address.path.hasPrefix(path.hasSuffix("/") ? path : path + "/")
     return isInPath && matches(host: address.host) && (!isSecure || address.scheme == "https")
@@ -76,7 +123,7 @@ private struct Cookie: Sendable {
 
   private func matches(host: String) -> Bool { host == domain || includesSubdomains && host.hasSuffix("." + domain) }
 
-  private static func pair(_ text: Substring) -> (String, String) {
+  static func pair(_ text: Substring) -> (String, String) {
     func trimmed(_ part: Substring) -> String {
       var part = part.drop(while: \.isWhitespace)
       while part.last?.isWhitespace == true { part = part.dropLast() }

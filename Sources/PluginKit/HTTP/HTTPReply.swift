@@ -9,6 +9,8 @@ public struct HTTPReply: Sendable {
   package var content: ReplyBody
   /// `limits.depth`, for whoever parses the body.
   package var maxDepth = 256
+  /// Set if one of the request's `rules` has kept the reply from being read as usual.
+  package var ruling: Ruling?
   /// Set if redirects led to this reply.
   package var redirection: Redirection?
   /// The cookies that earlier replies had set when this one came.

@@ -21,6 +21,8 @@ public struct HTTPRequest: Sendable {
   package var proxy: String?
   /// The option `auth`, which has more kinds than `Authentication`. It is used in place of `auth`.
   package var authenticator: (any Authenticator)?
+  /// The option `rules`.
+  package var rules: ReplyJudge?
   /// The cookies that earlier replies of this poll have set.
   package var cookies = CookieJar()
   /// Whether the plugin reads `HTTPReply.content` piece by piece, so that a body in a file need not be loaded.
@@ -38,6 +40,24 @@ public struct HTTPRequest: Sendable {
     self.headers = headers
     self.body = body
     self.auth = auth
+  }
+
+  /// Sets the body as the options `form` and `body` ask for it. Text goes as it is, and any other value as JSON.
+  package mutating func attach(form: Parameters?, body value: JSON?) {
+    let type: String
+    if let form {
+      body = Array(form.encoded.utf8)
+      type = "application/x-www-form-urlencoded"
+    } else if let text = value?.string {
+      body = Array(text.utf8)
+      type = "text/plain; charset=utf-8"
+    } else if let value {
+      body = value.serialized
+      type = "application/json"
+    } else {
+      return
+    }
+    headers.setUnlessGiven("Content-Type", type)
   }
 }
 

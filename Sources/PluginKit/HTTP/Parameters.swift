@@ -29,6 +29,12 @@ public struct Parameters: Equatable, Sendable, ExpressibleByDictionaryLiteral {
     if !entries.contains(where: { $0.name.isSameHeader(as: name) }) { entries.append((name, value)) }
   }
 
+  /// The value of a header, whatever the letter case of its name.
+  package func header(_ name: String) -> String? { entries.first { $0.name.isSameHeader(as: name) }?.value }
+
+  /// As a mapping, for expressions to read.
+  package var json: JSON { .object(JSONObject(entries.map { ($0, .string($1)) })) }
+
   public static func == (left: Parameters, right: Parameters) -> Bool {
     left.entries.elementsEqual(right.entries, by: ==)
   }

@@ -35,6 +35,7 @@ public struct Option<Value: OptionValue>: Sendable {
     declaration.isRequired = value == nil
     declaration.endpoints = endpoints
     declaration.takesNull = (type ?? Value.optionType).takesNull
+    declaration.variables = (type ?? Value.optionType).variables
     declaration.readsRecord = Value.optionType.readsRecord
     declaration.check = { input throws(OptionError) in _ = try Value.read(input) }
     if let value {

@@ -27,7 +27,7 @@ public struct OptionType: Sendable {
     case json
     /// A jq expression, which may read these variables besides those of the feed.
     case expression(variables: Set<String>)
-    /// Templates in it may read `$page` too, so the plugin renders it for each page.
+    /// Templates in it may read `$page` and `$slice` too, so the plugin renders it for each page.
     case perPage(Shape)
   }
 
@@ -36,10 +36,13 @@ public struct OptionType: Sendable {
   package let takesNull: Bool
   /// Whether it is an option of a sink whose templates read each record.
   package var readsRecord = false
+  /// The variables that its templates may read, besides those of the feed.
+  package let variables: Set<String>
 
-  package init(_ shape: Shape, takesNull: Bool = false) {
+  package init(_ shape: Shape, takesNull: Bool = false, variables: Set<String> = []) {
     self.shape = shape
     self.takesNull = takesNull
+    self.variables = variables
   }
 }
 
@@ -52,6 +55,8 @@ package struct OptionDeclaration: Sendable {
   package var takesNull = false
   /// Whether it is an option of a sink whose templates read each record.
   package var readsRecord = false
+  /// The variables that its templates may read, besides those of the feed.
+  package var variables: Set<String> = []
   /// Reads a value as the option's own type, so that each wrong value can be reported by itself.
   package var check: @Sendable (OptionInput) throws(OptionError) -> Void = { _ in }
   /// Every text in it is masked wherever it would be shown.

@@ -98,7 +98,7 @@ extension Parameters: OptionValue {
 }
 
 extension Expression: OptionValue {
-  package static var optionType: OptionType { OptionType(.expression(variables: ["headers", "page"])) }
+  package static var optionType: OptionType { OptionType(.expression(variables: ["headers", "page", "slice"])) }
 
   package static func read(_ input: OptionInput) -> Expression? {
     if case .expression(let expression) = input.setting { expression } else { nil }

@@ -4,6 +4,8 @@ import Platform
 /// The secrets that the program knows, so that they can be masked wherever text leaves it.
 package final class Secrets: Sendable {
   package static let mask = "***"
+  /// What the configuration puts in place of a secret that is unset in a replay.
+  package static let standIn = "replayed-secret"
   /// A shorter secret would match ordinary words, so it is masked only where a request of ours is shown.
   package static let shortest = Spellings.shortest
 

@@ -4,8 +4,8 @@ import PluginKit
 
 /// A request as a recording holds it: its secrets are `***`, and its volatile parameters are gone.
 struct SavedRequest: Sendable {
-  /// What the configuration puts in place of a secret that is unset in a replay.
-  static let placeholder = Secrets(["replayed-secret"])
+  /// Masks the stand-in for a secret that is unset in a replay.
+  static let placeholder = Secrets([Secrets.standIn])
 
   var method: String
   /// The URL up to its query.

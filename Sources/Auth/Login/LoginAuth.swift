@@ -1,0 +1,68 @@
+import Hashing
+import Platform
+import PluginKit
+
+/// A request that is made first, whose cookies or token then go with the others.
+struct LoginAuth: SessionAuthKind {
+  static let name = "login"
+  static let summary = "A request that signs in. Its cookies, or a token from its reply, go with later requests."
+  static let sessionName = "login's session"
+
+  let sessionKey: [UInt8]
+  let secrets: [String]
+  private let options: SignInOptions<LoginOptions>
+  /// Where the service sends those who are not signed in.
+  private let loginAddresses: [WebAddress]
+
+  init(options: SignInOptions<LoginOptions>) {
+    let login = options.initial
+    self.options = options
+    sessionKey = Digest(of: Self.name).followed(by: options.identity).bytes
+    loginAddresses = [login.url, login.page?.url].compactMap { $0?.address }
+    let fields =
+      (login.form?.parameters.entries ?? []) + (login.body?.object?.map { ($0.key, $0.value.text ?? "") } ?? [])
+    // Forms have many names for a password, and `Secrets` knows only the usual one.
+    secrets = fields.filter { ["pass", "pwd"].contains(where: $0.name.lowercased().holds) }.map(\.value)
+  }
+
+  func authorize(_ exchange: inout Exchange, in context: AuthContext) {
+    guard let session = context.session, let address = WebAddress(exchange.url) else { return }
+    if let cookies = session.cookies.header(for: address, addedTo: exchange.headers.header("Cookie")) {
+      exchange.headers.replace("Cookie", with: cookies)
+    }
+    guard options.initial.token != nil else { return }
+    if let header = options.initial.header {
+      exchange.headers.replace(header, with: session.token)
+    } else {
+      exchange.headers.replace("Authorization", with: "Bearer " + session.token)
+    }
+  }
+
+  func refusal(in reply: HTTPReply, context: AuthContext) -> AuthRefusal? {
+    reply.status == 401 || redirectsToLogin(reply) ? .certain : nil
+  }
+
+  private func redirectsToLogin(_ reply: HTTPReply) -> Bool {
+    guard (300..<400).contains(reply.status), let location = reply.headers["location"],
+      let target = WebAddress(reply.url)?.resolving(location).flatMap(WebAddress.init)
+    else { return false }
+    // On a site whose every page is `/index.php`, only the query tells the login from the rest.
+    let isSameScript = target.path == WebAddress(reply.url)?.path
+    return loginAddresses.contains { login in
+      target.host == login.host && target.path.split(separator: "/") == login.path.split(separator: "/")
+        && (!isSameScript || login.query.entries.allSatisfy { target.query[$0.name] == $0.value })
+    }
+  }
+
+  func signIn(
+    replacing previous: AuthSession?, in context: SignInContext,
+    then: @escaping (Result<AuthSession, FetchError>) -> Void
+  ) {
+    do {
+      let login = try options.value(at: context.now, named: Self.name)
+      LoginAttempt(options: login, scope: options.scope, context: context).run(then: then)
+    } catch {
+      then(.failure(error))
+    }
+  }
+}

@@ -11,6 +11,7 @@ import pytest
 import yaml
 from harness import PROGRAM, ROOT, Site
 from jsonschema import Draft7Validator, validators
+from keys import RSA, pem
 from manual import PAGES, Block, blocks
 
 SAMPLES = [block for page in PAGES for block in blocks(page) if block.language == "yaml"]
@@ -68,6 +69,8 @@ def configure(site: Site, sample: Block) -> Path:
         shutil.copytree(declaration.parent, site.folder / "Plugins" / declaration.parent.name)
     for name in re.findall(r"\{file: ?([\w./-]+)\}", sample.text):
         site.write(name, OPML if name.endswith(".opml") else "sample-value\n")
+    for name in re.findall(r"\$\{file:(app\.pem|account\.json)\}", sample.text):
+        site.write(name, pem(RSA()) if name.endswith(".pem") else json.dumps({"private_key": pem(RSA())}))
     return site.write("plugins.yaml", sample.text)
 
 

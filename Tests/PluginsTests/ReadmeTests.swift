@@ -1,3 +1,4 @@
+import Auth
 import Configuration
 import Glibc
 import Platform
@@ -34,9 +35,15 @@ private let sinksWithOwnFolder = standardSinks.compactMap { sink -> (sink: SinkT
   }
 }
 
+@Test func thePageOnSigningInListsTheKindsOfAuth() throws {
+  var kinds: [OptionDeclaration] = []
+  if case .mapping(let declared) = AuthOption.optionType.shape { kinds = declared }
+  try expectOptions(PluginReference.table(of: kinds), inReadmeOf: projectRoot + "/docs", named: "signing-in.md")
+}
+
 /// With `UPDATE_DOCS=1` in the environment, this rewrites the table instead.
-private func expectOptions(_ table: String, inReadmeOf folder: String) throws {
-  let path = folder + "/README.md"
+private func expectOptions(_ table: String, inReadmeOf folder: String, named name: String = "README.md") throws {
+  let path = folder + "/" + name
   let readme = try Files.read(path).text
   let start = try #require(readme.firstRange(of: "<!-- options -->\n")).upperBound
   let end = try #require(readme.firstRange(of: "<!-- /options -->")).lowerBound

@@ -23,6 +23,7 @@ package struct HTTP: SourcePlugin {
     @Option("The most pages in one poll.", as: .range(1...Int.max)) var maxPages = 100
     @Option("Where the last complete poll ended, which templates read as `$cursor`.") var cursor: CursorOptions?
     @Option("An expression over the body. Text from it fails the poll, whatever the status.") var error: Expression?
+    @Option("Walks through time in steps, which templates read as `$slice.from` and `$slice.to`.") var slices: Slices?
     @OptionGroup var reading: ReadingOptions
 
     package init() {}
@@ -34,6 +35,14 @@ package struct HTTP: SourcePlugin {
           "every page would be the same request; add param: NAME, or use {{ $page }} in the request", option: "paginate"
         )
       }
+      if slices != nil && cursor != nil {
+        throw OptionError("give cursor or slices, not both: each says where a poll starts", option: "slices")
+      }
+      if slices != nil && !requestUses("slice") {
+        throw OptionError(
+          "every slice would be the same request; use {{ $slice.from }} and {{ $slice.to }} in it", option: "slices")
+      }
+      if slices == nil && requestUses("slice") { throw OptionError("$slice needs the option slices") }
     }
 
     private func requestUses(_ variable: String) -> Bool {
@@ -56,6 +65,9 @@ package struct HTTP: SourcePlugin {
   package var behavior: SourceBehavior { SourceBehavior(isIncremental: settings.isIncremental) }
 
   package func publisher(in context: PollContext) -> some Publisher<Page, FetchError> {
-    PagePublisher(client: context.http) { [settings] in HTTPPoll(settings, in: context) }
+    PagePublisher(client: context.http) { [settings] () -> any PageScript in
+      guard let slices = settings.slices else { return HTTPPoll(settings, in: context) }
+      return SlicedPoll(slices, settings: settings, in: context)
+    }
   }
 }

@@ -15,6 +15,7 @@ final class HTTPSettings: Sendable {
   let error: Expression?
   /// Whether an unchanged body means unchanged items.
   let isDecidedByBody: Bool
+  let slices: Slices?
 
   private let template: RequestTemplate
   private let access: ServiceAccess
@@ -33,6 +34,7 @@ final class HTTPSettings: Sendable {
     cursor = options.cursor.map { CursorSource(value: $0.value, next: $0.next) }
     error = options.error
     isDecidedByBody = options.isDecidedByBody
+    slices = options.slices
     template = RequestTemplate(
       url: options.url, query: options.query, headers: options.headers, method: options.method, body: options.body,
       form: options.form)
@@ -40,7 +42,7 @@ final class HTTPSettings: Sendable {
   }
 
   /// Whether a poll starts where the last one ended.
-  var isIncremental: Bool { cursor != nil }
+  var isIncremental: Bool { cursor != nil || slices != nil }
 
   /// Whether an expression reads the whole body, which must then be parsed in one piece.
   var readsWholeBody: Bool { error != nil || cursor?.next != nil || paging?.expression != nil || paging?.until != nil }
@@ -53,7 +55,8 @@ final class HTTPSettings: Sendable {
     }
     request.readsBodyInPieces = true
     // With any other method than GET, a matching validator gives 412 instead of 304.
-    request.isConditional = request.method == "GET" && isDecidedByBody
+    // An unchanged reply ends the poll, which would leave out the later slices.
+    request.isConditional = request.method == "GET" && isDecidedByBody && slices == nil
     return request
   }
 }

@@ -6,13 +6,11 @@ import Platform
 struct CommandEnvironment: Sendable {
   var plugins: [PluginType]
   var sinks: [SinkType]
-  var variables = Self.processVariables
-  /// Takes a line for standard output.
-  var print: @Sendable (String) -> Void = { line in
+  var variables = processVariables
+  /// Takes bytes for standard output.
+  var write: @Sendable (Bytes) -> Void = { bytes in
     // Whoever reads has had enough, as `head` does.
-    if (try? Files.write(Bytes((line + "\n").utf8), to: STDOUT_FILENO, named: "standard output")) == nil {
-      exit(errno == EPIPE ? 0 : 1)
-    }
+    if (try? Files.write(bytes, to: STDOUT_FILENO, named: "standard output")) == nil { exit(errno == EPIPE ? 0 : 1) }
   }
   /// Takes a line for standard error.
   var say: @Sendable (String) -> Void = Log.writeToStandardError
@@ -20,6 +18,9 @@ struct CommandEnvironment: Sendable {
   var isErrorATerminal = isatty(STDERR_FILENO) == 1
 
   var usesColor: Bool { isOutputATerminal && (variables["NO_COLOR"] ?? "").isEmpty && variables["TERM"] != "dumb" }
+
+  /// Writes a line to standard output.
+  func print(_ line: String) { write(Bytes((line + "\n").utf8)) }
 
   func loader(isReplay: Bool = false) -> ConfigurationLoader {
     ConfigurationLoader(plugins: plugins, sinks: sinks, environment: variables, isReplay: isReplay)
@@ -38,8 +39,10 @@ struct CommandEnvironment: Sendable {
   func configurationWithoutKeys(_ arguments: Arguments) throws(Exit) -> Configuration {
     do { return try configuration(arguments) } catch { return try configuration(arguments, isReplay: true) }
   }
+}
 
-  private static var processVariables: [String: String] {
+  /// The environment of this process.
+package var processVariables: [String: String] {
     var variables: [String: String] = [:]
     var entry = environ
     while let text = entry.pointee {
@@ -50,4 +53,3 @@ struct CommandEnvironment: Sendable {
     }
     return variables
   }
-}

@@ -7,8 +7,8 @@ import StandardPlugins
 public enum Program {
   /// In the order in which `--help` lists them.
   static let commands: [Command] = [
-    .initialize, .tryOut, .check, .run, .tail, .set, .fetch, .status, .plan, .test, .reset, .migrate, .plugins, .schema,
-    .completions,
+    .initialize, .tryOut, .check, .run, .tail, .set, .fetch, .status, .history, .backup, .plan, .test, .reset, .migrate,
+    .plugins, .schema, .completions,
   ]
 
   /// Runs the command that the process was started with, and exits.

@@ -18,7 +18,7 @@ extension Command {
       throw .misuse("there is no feed, stream or input '\(name)'" + hint(for: name, among: names))
     }
     do throws(StoreError) {
-      let store = try configuration.state.open()
+      let store = try configuration.state.open(isBrief: true)
       defer { store.close() }
       guard try (store as? any SharedStore)?.nodes().isEmpty != false else {
         throw StoreError(.inUse, "nodes are running on this state; stop them first")

@@ -15,6 +15,10 @@ package protocol ControlRequest: Sendable {
   init()
 }
 
+/// A request that needs only the stored state. It never reaches the engine, and a command can carry it out while the
+/// program is not running.
+package protocol StateRequest: ControlRequest {}
+
 /// Who may send a request, and how it is answered.
 package enum RequestKind: Sendable {
   /// It changes something. The web sink takes it as a POST, and the reply's `op` is `ok`.
@@ -34,6 +38,7 @@ package let controlRequests: [any ControlRequest.Type] = [
   SetRequest.self,
   FetchRequest.self,
   StatusRequest.self,
+  HistoryRequest.self,
   SinkErrorReport.self,
   SinkHealthReport.self,
 ]

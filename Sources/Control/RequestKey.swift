@@ -90,3 +90,21 @@ extension RequestValueType<Bool> {
 extension RequestValueType<JSON> {
   package static var anyValue: Self { Self("a value", read: { Optional.some($0) }, write: { $0 }) }
 }
+
+extension RequestValueType<[String]> {
+  static var streamNames: Self {
+    let limit = 10_000
+    var type = Self("a name or a list of up to \(limit) names") { given in
+      let values = given.array ?? [given]
+      let names = values.compactMap(\.string)
+      return names.count == values.count && names.count <= limit ? names : nil
+    } write: {
+      .array($0.map(JSON.string))
+    }
+    type.fromQuery = { values in
+      let names = values.flatMap { $0.split(separator: ",") }
+      return names.isEmpty ? .null : .array(names.map { .string(String($0)) })
+    }
+    return type
+  }
+}

@@ -216,6 +216,11 @@ package final class SinkSet: Sendable {
     for worker in workers { worker.when(.stuck, countdown.finishOne) }
   }
 
+  /// Each sink's entry in `scheduler status`, given the journal's newest `seq`.
+  package func status(head: Int) -> JSON {
+    .object(JSONObject(state.current.sinks.map { ($0.name, $0.status(head: head)) }))
+  }
+
   // MARK: Keeping records
 
   /// The sinks whose unwritten records must be kept.

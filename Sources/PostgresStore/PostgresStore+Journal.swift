@@ -166,12 +166,15 @@ extension PostgresStore {
 
   /// From the columns `seq, count, time, size, streams, packed`.
   private func entries(of run: Reply.Fields) throws(StoreError) -> [JournalEntry] {
-    let entries = try cache.entries(through: run.number(0), count: run.number(1), time: run.number(2)) {
-      JournalChunk(
-        streams: JournalChunk.decode(streams: run.bytes(4)), count: run.number(1), size: run.number(3),
-        packed: run.bytes(5))
-    }
+    let entries = try cache.entries(through: run.number(0), count: run.number(1), time: run.number(2)) { run.chunk }
     guard let entries else { throw .damaged(server.place, "the journal cannot be read at seq \(run.number(0))") }
     return entries
+  }
+}
+
+extension Reply.Fields {
+  /// From the columns `seq, count, time, size, streams, packed`.
+  var chunk: JournalChunk {
+    JournalChunk(streams: JournalChunk.decode(streams: bytes(4)), count: number(1), size: number(3), packed: bytes(5))
   }
 }

@@ -16,12 +16,22 @@ package final class PostgresStore: SharedStore {
   private let committedBytes = Locked(0)
 
   /// Connects, and makes the tables if need be.
-  package init(url: String, leaseTime: Duration = Cluster.leaseTime) throws(StoreError) {
-    server = try Server(url: url)
+  package convenience init(url: String, leaseTime: Duration = Cluster.leaseTime) throws(StoreError) {
+    self.init(server: try Server(url: url), leaseTime: leaseTime)
+    try sessions.use(for: .writing, Schema.migrate)
+  }
+
+  /// Connects to read the state, and leaves its format as it is. Nil if the database has no state.
+  package static func reading(url: String) throws(StoreError) -> PostgresStore? {
+    let store = PostgresStore(server: try Server(url: url), leaseTime: Cluster.leaseTime)
+    return try store.sessions.use(for: .reading, Schema.version) == nil ? nil : store
+  }
+
+  private init(server: Server, leaseTime: Duration) {
+    self.server = server
     sessions = Sessions(to: server)
     listener = Listener(to: server, node: node)
     self.leaseTime = leaseTime
-    try sessions.use(for: .writing, Schema.migrate)
   }
 
   deinit { listener.stop() }

@@ -21,21 +21,28 @@ enum Schema {
   /// Brings the database to the newest format. Nodes that start together take turns.
   static func migrate(_ connection: PostgresConnection) throws(StoreError) {
     try connection.transaction(opening: "SELECT pg_advisory_xact_lock(\(schemaLock), 0)") { () throws(StoreError) in
-      // Unlike `to_regclass`, a query sees what the node before us committed while we waited.
-      let exists = try connection.query(
-        "SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'scheduler_format'")
-      if exists.number == 0 {
+      let version = try Self.version(in: connection)
+      if version == nil {
         try connection.script("CREATE TABLE scheduler_format (version bigint); INSERT INTO scheduler_format VALUES (0)")
       }
-      let version = try connection.query("SELECT greatest(version, 0) FROM scheduler_format").number
-      guard version <= migrations.count else {
-        throw .newerFormat(connection.server.place, version: version, known: migrations.count)
-      }
-      for migration in migrations.dropFirst(version) {
+      for migration in migrations.dropFirst(version ?? 0) {
         try connection.script(
           "\(migration.sql) UPDATE scheduler_format SET version = version + 1", patience: .seconds(300))
       }
     }
+  }
+
+  /// The format of the state, or nil if there is none. It refuses one that is too new.
+  static func version(in connection: PostgresConnection) throws(StoreError) -> Int? {
+    // Unlike `to_regclass`, a query sees what another node committed while this one waited for its turn.
+    let exists = try connection.query(
+      "SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'scheduler_format'")
+    guard exists.number > 0 else { return nil }
+    let version = try connection.query("SELECT greatest(version, 0) FROM scheduler_format").number
+    guard version <= migrations.count else {
+      throw .newerFormat(connection.server.place, version: version, known: migrations.count)
+    }
+    return version
   }
 
   /// A node of the first release cannot read the rows that hold many ids, and would emit their items again.

@@ -2,7 +2,7 @@ import Glibc
 import Platform
 import Records
 
-/// A blocking client of a `socket` sink.
+/// A blocking client of a `socket` sink or of the private socket.
 package final class SocketClient {
   private let descriptor: Int32
   private let path: String
@@ -11,14 +11,39 @@ package final class SocketClient {
   private var scratch = Bytes(repeating: 0, count: 1 << 16)
 
   /// - Parameter timeout: how long a read may wait; nil is for ever.
-  package init(path: String, timeout: Duration? = nil) throws(SocketError) {
-    let address = try UnixAddress(path)
-    do {
-      descriptor = try address.open("connect to \(path)", blocking: true) { connect($0, $1, $2) }
-    } catch {
-      let isAbsent = error.code == ENOENT || error.code == ECONNREFUSED
-      throw SocketError(isAbsent ? "nothing listens on \(path); is `scheduler run` running?" : error.description)
+  package convenience init(path: String, timeout: Duration? = nil) throws(SocketError) {
+    guard let descriptor = try Self.connection(to: UnixAddress(path), named: path) else {
+      throw SocketError("nothing listens on \(path); is `scheduler run` running?")
     }
+    self.init(descriptor: descriptor, path: path, timeout: timeout)
+  }
+
+  /// Connects to the private socket of a running program. Nil if none runs.
+  package static func connect(to socket: PrivateSocket, timeout: Duration?) throws(SocketError) -> SocketClient? {
+    let name = "the program's private socket"
+    var isAnotherUsers = false
+    for address in socket.addresses {
+      guard let descriptor = try connection(to: address, named: name) else { continue }
+      let client = SocketClient(descriptor: descriptor, path: name, timeout: timeout)
+      if PrivateSocket.admits(client: geteuid(), toServerOf: PrivateSocket.peer(of: descriptor)) { return client }
+      isAnotherUsers = true
+    }
+    guard !isAnotherUsers else { throw SocketError("the program runs as another user; run this as that user, or as root") }
+    return nil
+  }
+
+  /// Nil if nothing listens there.
+  private static func connection(to address: UnixAddress, named name: String) throws(SocketError) -> Int32? {
+    do {
+      return try address.open("connect to \(name)", blocking: true) { Glibc.connect($0, $1, $2) }
+    } catch {
+      guard error.code == ENOENT || error.code == ECONNREFUSED else { throw SocketError(error.description) }
+      return nil
+    }
+  }
+
+  private init(descriptor: Int32, path: String, timeout: Duration?) {
+    self.descriptor = descriptor
     self.path = path
     if let microseconds = timeout?.inMicroseconds {
       var limit = timeval(tv_sec: microseconds / 1_000_000, tv_usec: microseconds % 1_000_000)
@@ -42,6 +67,9 @@ package final class SocketClient {
   /// Closes the sending side, as `nc -N` does at the end of its input.
   package func finishSending() { shutdown(descriptor, Int32(SHUT_WR)) }
 
+  /// Ends a read that is waiting. Unlike the other methods, it may be called from another thread.
+  package func interrupt() { shutdown(descriptor, Int32(SHUT_RDWR)) }
+
   /// The next line, without its line end; nil once the other side has closed. An incomplete last line is dropped.
   package func readLine() throws(SocketError) -> Bytes? {
     while true {
@@ -60,7 +88,8 @@ package final class SocketClient {
   /// The next record or reply; nil once the other side has closed.
   package func read() throws(SocketError) -> JSON? {
     guard let line = try readLine() else { return nil }
-    do { return try JSON(parsing: line, maxDepth: JSON.ownDepth) } catch {
+    // A reply to `history` holds its records two levels down.
+    do { return try JSON(parsing: line, maxDepth: JSON.ownDepth + 2) } catch {
       throw SocketError("\(path) sent no JSON: \(error)")
     }
   }

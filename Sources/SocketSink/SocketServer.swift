@@ -27,7 +27,7 @@ final class SocketServer {
   /// The limit on the requests and replies that are held for all clients together.
   private static let maxHeldBytes = 64 << 20
 
-  private let listener: SocketFile
+  private let listener: SocketListener
   private let epoll: Int32
   private let context: ServerContext
   private let mailbox: Mailbox<Message>
@@ -52,7 +52,7 @@ final class SocketServer {
   private var scratch = Bytes(repeating: 0, count: 1 << 16)
 
   init(
-    listener: SocketFile, epoll: Int32, context: ServerContext, mailbox: Mailbox<Message>, sinkStreams: Set<String>,
+    listener: SocketListener, epoll: Int32, context: ServerContext, mailbox: Mailbox<Message>, sinkStreams: Set<String>,
     head: Int, clientCount: Locked<Int>
   ) {
     self.listener = listener
@@ -120,12 +120,22 @@ final class SocketServer {
       _ = fcntl(descriptor, F_SETFD, FD_CLOEXEC)
       let client = ClientState(descriptor, head: head, now: now)
       lastTag += 1
-      if clients.count < maxClients, watch(descriptor, tag: lastTag, for: EPOLLIN.rawValue | EPOLLOUT.rawValue) {
+      if listener.isPrivate, !PrivateSocket.admits(client: PrivateSocket.peer(of: descriptor), toServerOf: geteuid()) {
+        sendLastError("only the user who runs the program, and root, may use its private socket", to: client)
+      } else if clients.count < maxClients, watch(descriptor, tag: lastTag, for: EPOLLIN.rawValue | EPOLLOUT.rawValue) {
         clients[lastTag] = client
+        if listener.isPrivate { startFollowingHead(for: client) }
       } else {
         sendLastError("there are \(clients.count) clients already; raise the limit of open files", to: client)
       }
     }
+  }
+
+  /// The private socket hears of commits only while it has clients, so it counts this one and then reads the head.
+  private func startFollowingHead(for client: ClientState) {
+    client.implicitSubscription = nil
+    clientCount.withLock { $0 = clients.count }
+    isHeadStale = true
   }
 
   /// Disconnects the clients that hold the most, until all together are within the limit.

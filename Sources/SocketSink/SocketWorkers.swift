@@ -77,7 +77,7 @@ struct SocketWorkers: Sendable {
           replies += request.reply(refusing: refusal, masking: context.log.secrets)
         }
       }
-      if let lastValid { try Consumer(name: consumer, sink: context.sink).ack(lastValid, in: context.store) }
+      if let lastValid { try Consumer(name: consumer, sink: context.storedName).ack(lastValid, in: context.store) }
       return replies
     } catch {
       throw .unavailable(error.description)

@@ -17,6 +17,12 @@ struct UnixAddress {
     withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: fitting.utf8) }
   }
 
+  /// An address in Linux's abstract namespace, which has no file.
+  init(abstractName name: String) {
+    address.sun_family = sa_family_t(AF_UNIX)
+    withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: [0] + name.utf8) }
+  }
+
   /// Makes a socket and passes it to `call`, which is `bind` or `connect`. `action` names that in an error.
   func open(
     _ action: String, blocking: Bool, _ call: (Int32, UnsafePointer<sockaddr>, socklen_t) -> Int32
@@ -43,11 +49,34 @@ struct UnixAddress {
   }
 }
 
-/// A socket that listens at a path, and does not block.
-struct SocketFile: Sendable {
+/// A socket that listens, and does not block.
+struct SocketListener: Sendable {
   let descriptor: Int32
-  private let path: String
+  /// Nil for the private socket, which has no file.
+  private let path: String?
   private let inode: ino_t?
+
+  var isPrivate: Bool { path == nil }
+
+  /// Listens at the first of the private socket's addresses that is free.
+  static func listening(on socket: PrivateSocket) throws(SystemError) -> SocketListener {
+    let action = "listen on the private socket"
+    for address in socket.addresses {
+      do throws(SystemError) {
+        let descriptor = try address.open(action, blocking: false) { bind($0, $1, $2) == 0 ? listen($0, SOMAXCONN) : -1 }
+        return SocketListener(privateDescriptor: descriptor)
+      } catch {
+        guard error.code == EADDRINUSE else { throw error }
+      }
+    }
+    throw SystemError(action, code: EADDRINUSE)
+  }
+
+  private init(privateDescriptor: Int32) {
+    descriptor = privateDescriptor
+    path = nil
+    inode = nil
+  }
 
   /// Replaces a socket that nobody listens on, and leaves anything else at the path alone.
   init(_ path: String, mode: UInt32) throws {
@@ -75,7 +104,7 @@ struct SocketFile: Sendable {
 
   /// Stops listening and removes the file, unless another file has replaced it.
   func remove() {
-    if stat(path: path, followingLinks: false)?.st_ino == inode { unlink(path) }
+    if let path, stat(path: path, followingLinks: false)?.st_ino == inode { unlink(path) }
     close(descriptor)
   }
 

@@ -120,7 +120,10 @@ struct SocketTests {
   @Test func theMessagesAboutWrongRequestsAreThoseOfTheFirstRelease() throws {
     let client = try bench.connect()
     let cases: [(JSON, JSON)] = [
-      (["op": "report"], #"there is no op "report"; there are subscribe, ack, set, fetch, status"#),
+      (
+        ["op": "report"],
+        #"there is no op "report"; there are subscribe, ack, set, fetch, status, history, pause, resume, resend"#
+      ),
       (["op": "subscribe", "x": 1], "subscribe has no key 'x'; it takes from, filter, after, consumer, last, ref"),
       (["op": "subscribe", "from": ["a", 1]], "from must be a name or a list of up to 10000 names"),
       (["op": "subscribe", "consumer": ""], "consumer must be a name of 1 to 200 bytes"),

@@ -17,7 +17,7 @@ WRONG_CALLS = {
     "set city": "set needs VALUE\nusage: scheduler set NAME VALUE [OPTIONS]",
     "check now": "unexpected 'now'\nusage: scheduler check [OPTIONS]",
     "tail --last few": "--last takes a whole number, not 'few'",
-    "status": "plugins.yaml has no sink of type socket; add one, or give --socket PATH",
+    "history tikcs": "there is no feed, stream or input 'tikcs'; did you mean 'ticks'?",
     "try tikcs": "there is no feed or stream 'tikcs'; did you mean 'ticks'?",
     "try example.com/feed": "there is no feed or stream 'example.com/feed'; a URL begins with https://",
     "reset tikcs": "there is no feed, stream or input 'tikcs'; did you mean 'ticks'?",

@@ -60,24 +60,6 @@ struct ControlTests {
         "errors hook 7 Oslo null gone", "health hook null null failing gone",
       ])
   }
-
-  @Test func aRequestThatNeedsOnlyTheStoreWorksWithAndWithoutAnEngine() throws {
-    let rig = try Rig()
-    rig.service.answer { _ in .ok(items(1, 2)) }
-    #expect(try rig.run().reply(to: HeadRequest()).get() == ["head": 2])
-    rig.stop()
-    #expect(try HeadRequest().perform(on: rig.store, configuration: Configuration(), now: Rig.start) == ["head": 2])
-  }
-}
-
-private struct HeadRequest: StateRequest {
-  static let name = "head"
-  static let kind = RequestKind.query
-  static var keys: [RequestKey<Self>] { [] }
-
-  func perform(on store: any Store, configuration: Configuration, now: Instant) throws(Refusal) -> JSONObject {
-    do { return ["head": JSON(try store.head())] } catch { throw .unavailable(error.description) }
-  }
 }
 
 extension Rig {

@@ -82,7 +82,7 @@ struct SQLiteStoreTests {
       stat(Path.join(path, name), &status)
       return "\(name) \(String(status.st_mode & 0o777, radix: 8))"
     }
-    #expect(modes == [" 700", "lock 600", "state.db 600", "state.db-wal 600"])
+    #expect(modes == [" 700", "lock 600", "state.db 600", "state.db-shm 600", "state.db-wal 600"])
     store.close()
   }
 

@@ -5,18 +5,44 @@ import SocketSink
 
 /// A command's connection to the running program.
 struct ControlClient {
+  private static let usualTimeout = Duration.seconds(60)
+
   private let client: SocketClient
 
-  /// Connects to `--socket`, else to the configuration's first socket sink.
-  init(_ arguments: Arguments, _ environment: CommandEnvironment, timeout: Duration? = .seconds(60)) throws(Exit) {
+  private init(client: SocketClient) { self.client = client }
+
+  /// Connects to `--socket`, else to the configuration's first socket sink, else to the private socket.
+  init(_ arguments: Arguments, _ environment: CommandEnvironment, timeout: Duration? = usualTimeout) throws(Exit) {
     var path = arguments[.socket]
     if path == nil {
-      do { path = try environment.loader().socketPath(in: arguments.configurationPath) } catch { throw Exit(error) }
+      do {
+        path = try environment.loader().socketPath(in: arguments.configurationPath)
+      } catch {
+        // After a bad edit the program runs on, and that is just when a user wants to ask it.
+        guard let running = try Self.ifRunning(arguments, timeout: timeout) else { throw Exit(error) }
+        self = running
+        return
+      }
     }
-    guard let path else {
-      throw .misuse("\(arguments.configurationPath) has no sink of type socket; add one, or give --socket PATH")
+    if let path {
+      do { self.init(client: try SocketClient(path: path, timeout: timeout)) } catch {
+        throw .failure(error.description)
+      }
+    } else if let running = try Self.ifRunning(arguments, timeout: timeout) {
+      self = running
+    } else {
+      throw .failure("nothing runs \(arguments.configurationPath); start `scheduler run`, or give --socket PATH")
     }
-    do { client = try SocketClient(path: path, timeout: timeout) } catch { throw .failure(error.description) }
+  }
+
+  /// Connects to the private socket. Nil if no program runs this configuration.
+  static func ifRunning(_ arguments: Arguments, timeout: Duration? = usualTimeout) throws(Exit) -> ControlClient? {
+    let socket = PrivateSocket(forConfigurationAt: arguments.configurationPath)
+    do {
+      return try SocketClient.connect(to: socket, timeout: timeout).map { ControlClient(client: $0) }
+    } catch {
+      throw .failure(error.description)
+    }
   }
 
   /// Sends a request and returns its reply. A bad request ends the command with status 2, and any other refusal with 1.
@@ -37,5 +63,5 @@ struct ControlClient {
 }
 
 extension Flag {
-  static let socket = Flag(name: "socket", value: "PATH", help: "The socket (default: that of the first socket sink).")
+  static let socket = Flag(name: "socket", value: "PATH", help: "Ask the program that has a socket sink at this path.")
 }

@@ -1,7 +1,6 @@
 import Configuration
 import Control
 import Platform
-import Printing
 
 extension Command {
   static let tail = Command(
@@ -17,16 +16,13 @@ extension Command {
     request.after = try arguments.count(.after)
     let connection = try ControlClient(arguments, environment, timeout: nil)
     try connection.ask(request)
-    let readable =
-      environment.isOutputATerminal && !arguments.has(.json) ? RecordPrinter(.text(nil), isTerminal: true) : nil
+    let output = RecordOutput(arguments, environment)
     while let line = try connection.readLine() {
       if !line.starts(with: #"{"seq":"#.utf8), let notice = try? JSON(parsing: line) {
         let gap = "records \(notice["from"]) to \(notice["to"]) are no longer kept"
-        environment.say("scheduler: " + (notice["op"] == "gap" ? gap : notice["message"].text ?? "").printableLine)
-      } else if let text = try? readable?.line(for: JSON(parsing: line, maxDepth: JSON.ownDepth), at: .now) {
-        environment.print(Bytes(text.dropLast()).text)
+        output.warn(notice["op"] == "gap" ? gap : notice["message"].text ?? "")
       } else {
-        environment.print(line.text)
+        output.print(line: line)
       }
     }
   }
@@ -34,7 +30,7 @@ extension Command {
 
 extension Flag {
   fileprivate static let from = Flag(name: "from", value: "NAMES", help: "Only these streams, separated by commas.")
-  fileprivate static let filter = Flag(
+  static let filter = Flag(
     name: "filter", value: "EXPR", help: "Only records for which this jq expression holds.")
   fileprivate static let last = Flag(
     name: "last", letter: "n", value: "N", help: "Begin with the last N of each stream.")

@@ -17,6 +17,8 @@ final class MainThreadEvents: Sendable {
 
   func post(_ event: Event) { waiting.withLock { if !$0.contains(event) { $0.append(event) } } }
 
+  var hasPending: Bool { !waiting.current.isEmpty }
+
   /// Nil if the time runs out first.
   func next(atMost limit: Duration? = nil) -> Event? {
     waiting.wait(atMost: limit) { $0.isEmpty ? nil : $0.removeFirst() }

@@ -2,15 +2,16 @@ import Configuration
 import Engine
 import Glibc
 import Platform
-import PostgresStore
 import Store
 import Transport
 
 extension Runtime {
+  /// How many threads work that keeps the processors busy is spread over.
+  static var processors: Int { min(max(sysconf(Int32(_SC_NPROCESSORS_ONLN)), 1), 8) }
+
   /// A runtime on real threads and the real clock, with a worker thread for each processor.
   init(threadsOn store: any Store, transport: any HTTPTransport, for configuration: Configuration, log: Log) {
-    let processors = min(max(sysconf(Int32(_SC_NPROCESSORS_ONLN)), 1), 8)
-    let workers = WorkerPool(size: processors)
+    let workers = WorkerPool(size: Self.processors)
     self.init(
       store: store, transport: transport, engine: ThreadScheduler(name: "engine"),
       writer: ThreadScheduler(name: "writer"),
@@ -43,15 +44,5 @@ extension Runtime {
     var name = [CChar](repeating: 0, count: 256)
     gethostname(&name, name.count - 1)
     return name.prefix { $0 != 0 }.map { UInt8(bitPattern: $0) }.text + ":" + configuration.folder
-  }
-}
-
-extension StateDefinition {
-  func open() throws(StoreError) -> any Store {
-    switch location {
-    case .folder(let path): try SQLiteStore(folder: path)
-    case .nowhere: try SQLiteStore.temporary()
-    case .postgres(let url): try PostgresStore(url: url)
-    }
   }
 }

@@ -5,16 +5,13 @@ import Glibc
 import Platform
 import Store
 
-/// One `scheduler run`: it joins the store, the engine and the sinks, then waits for what happens to the process.
+/// One `scheduler run`: it starts a `RunningScheduler`, and then waits for what happens to the process.
 final class Service {
-  /// A stop that takes longer than this is given up; the state is as safe as after `kill -9`.
-  private static let stopTimeout = Duration.seconds(15)
-
   private let arguments: Arguments
   private let environment: CommandEnvironment
   private let events = MainThreadEvents()
   private let log: Log
-  private let progress: Progress?
+  private let progress: RoundProgress?
   private let manager: ServiceManager
   private var configuration: Configuration
   private var watcher: FileWatcher?
@@ -26,55 +23,42 @@ final class Service {
     events.listenForSignals()
     configuration = try environment.configuration(arguments, isReplay: arguments.has(.replay))
     let showsProgress = arguments.has(.once) && environment.isErrorATerminal && !arguments.has(.logFormat)
-    let progress = showsProgress ? Progress(of: configuration, sharesTerminal: environment.isOutputATerminal) : nil
+    let progress = showsProgress ? RoundProgress(of: configuration, isOutputATerminal: environment.isOutputATerminal) : nil
     self.progress = progress
     log = Log(
       level: arguments[.logLevel].flatMap(Log.Level.init) ?? .info,
       format: arguments[.logFormat].flatMap(Log.Format.init) ?? .text,
-      secrets: Secrets(configuration.secrets), write: progress?.say ?? environment.say)
+      secrets: Secrets(configuration.secrets), write: progress?.line.say ?? environment.say)
     manager = ServiceManager(environment: environment.variables)
   }
 
   func run() throws(Exit) {
     for notice in configuration.notices { log.info(notice) }
-    let transport = try Runtime.transport(for: arguments, secrets: log.secrets)
-    guard let store = try openStore() else { return }
-    defer { store.close() }
-    var runtime = Runtime(threadsOn: store, transport: transport, for: configuration, log: log)
-    runtime.isReplay = arguments.has(.replay)
-    runtime.observer = progress?.take
-    let engine = Engine(runtime)
-    var sinkRuntime = SinkRuntime(store: store, engine: engine, log: log, makeScheduler: SinkThreads().makeScheduler)
-    sinkRuntime.isOnce = arguments.has(.once)
-    sinkRuntime.node = runtime.node
-    sinkRuntime.onClosedOutput = { [events] in events.post(.outputClosed) }
-    do {
-      if arguments.has(.replay) { sinkRuntime.headBeforeReplay = try store.head() }
-    } catch {
-      throw .failure(log.secrets.masked(error.description))
-    }
-    let sinks = SinkSet(sinkRuntime)
-    do {
-      try sinks.configure(configuration) { start(engine, with: $0, sinks) }
-    } catch {
-      sinks.stop()
-      throw .failure(log.secrets.masked(error.description))
-    }
-    guard arguments.has(.once) else { return serve(engine, sinks, watchdog: runtime.engine) }
-    guard waitForRound(engine, sinks) else { throw .failure() }
+    defer { progress?.line.end() }
+    guard let running = try open(options()) else { return }
+    do { try running.start() } catch { throw .failure(log.secrets.masked(error.description)) }
+    guard arguments.has(.once) else { return serve(running) }
+    guard waitForRound(running) else { throw .failure() }
   }
 
-  private func start(_ engine: Engine, with configuration: Configuration, _ sinks: SinkSet) {
-    guard arguments.has(.once) else { return engine.start(configuration) }
-    engine.runOnce(configuration) { [events] in sinks.drain { events.post(.finished(isDelivered: $0)) } }
+  private func options() throws(Exit) -> RunningScheduler.Options {
+    let transport = try Runtime.transport(for: arguments, secrets: log.secrets)
+    var options = RunningScheduler.Options()
+    options.transport = progress?.countingRequests(of: transport) ?? transport
+    options.privateSocketFor = arguments.configurationPath
+    options.isReplay = arguments.has(.replay)
+    options.observer = progress?.take
+    options.onClosedOutput = { [events] in events.post(.outputClosed) }
+    if arguments.has(.once) { options.onEndOfRound = { [events] in events.post(.finished(isDelivered: $0)) } }
+    return options
   }
 
   /// Nil if the program was stopped while it waited for the database.
-  private func openStore() throws(Exit) -> (any Store)? {
+  private func open(_ options: RunningScheduler.Options) throws(Exit) -> RunningScheduler? {
     var hasLogged = false
     while true {
       do {
-        return try configuration.state.open()
+        return try RunningScheduler(configuration, log: log, options: options)
       } catch {
         guard case .postgres = configuration.state.location, error.kind == .unavailable, !arguments.has(.once) else {
           throw .failure(log.secrets.masked(error.description))
@@ -87,10 +71,10 @@ final class Service {
   }
 
   /// Waits for the end of `run --once`, and says whether all went well.
-  private func waitForRound(_ engine: Engine, _ sinks: SinkSet) -> Bool {
+  private func waitForRound(_ running: RunningScheduler) -> Bool {
     var event = events.next()
     while case .reload = event { event = events.next() }
-    let hasFailed = stop(engine, sinks)
+    let hasFailed = stop(running)
     progress?.finish()
     switch event {
     case .finished(let isDelivered): return isDelivered && !hasFailed
@@ -99,18 +83,18 @@ final class Service {
     }
   }
 
-  private func serve(_ engine: Engine, _ sinks: SinkSet, watchdog engineScheduler: any Scheduler) {
+  private func serve(_ running: RunningScheduler) {
     watch(configuration.files)
     log.info("running \(configuration.summary)")
     manager.notify("READY=1")
-    manager.pingWatchdog(from: engineScheduler)
-    while case .reload = events.next() { reload(engine, sinks) }
+    manager.pingWatchdog(from: running.runtime.engine)
+    while case .reload = events.next() { reload(running) }
     manager.notify("STOPPING=1")
     watcher?.stop()
-    _ = stop(engine, sinks)
+    _ = stop(running)
   }
 
-  private func reload(_ engine: Engine, _ sinks: SinkSet) {
+  private func reload(_ running: RunningScheduler) {
     let new: Configuration
     do {
       new = try environment.loader(isReplay: arguments.has(.replay)).load(path: arguments.configurationPath)
@@ -121,12 +105,8 @@ final class Service {
       return
     }
     watch(new.files)
-    for secret in new.secrets { log.secrets.add(secret) }
-    guard new.state.location == configuration.state.location else {
-      return log.error("the state's place changes only with a restart, so the old configuration runs on")
-    }
     do {
-      try sinks.configure(new, configureEngine: engine.reload)
+      try running.reload(new)
     } catch {
       return log.error("\(error); the old configuration runs on")
     }
@@ -149,15 +129,13 @@ final class Service {
   }
 
   /// Says whether anything failed in this run.
-  private func stop(_ engine: Engine, _ sinks: SinkSet) -> Bool {
-    let outcome = Locked<Bool?>(nil)
-    engine.stop { hasFailed in outcome.withLock { $0 = hasFailed } }
-    guard let hasFailed = outcome.wait(atMost: Self.stopTimeout, for: { $0 }) else {
+  private func stop(_ running: RunningScheduler) -> Bool {
+    let outcome = running.stop()
+    if outcome == .stateDoesNotAnswer {
       log.error("the state does not answer; what was under way will be done again at the next start")
       exit(1)
     }
-    sinks.stop()
-    return hasFailed
+    return outcome == .failed
   }
 }
 

@@ -4,7 +4,7 @@ package struct SubscribeRequest: ControlRequest {
   package static let kind = RequestKind.subscription
   package static var keys: [RequestKey<Self>] {
     [
-      .optional("from", \.from, streamNames),
+      .optional("from", \.from, .streamNames),
       .optional("filter", \.filter, .text),
       .optional("after", \.after, .count),
       .optional("consumer", \.consumer, consumerName),
@@ -12,7 +12,6 @@ package struct SubscribeRequest: ControlRequest {
     ]
   }
 
-  private static let maxStreamNames = 10_000
   private static let maxConsumerBytes = 200
 
   /// Stream names or globs. Nil is every stream that the sink reads.
@@ -27,21 +26,6 @@ package struct SubscribeRequest: ControlRequest {
   package var last: Int?
 
   package init() {}
-
-  private static var streamNames: RequestValueType<[String]> {
-    var type = RequestValueType<[String]>("a name or a list of up to \(maxStreamNames) names") { given in
-      let values = given.array ?? [given]
-      let names = values.compactMap(\.string)
-      return names.count == values.count && names.count <= maxStreamNames ? names : nil
-    } write: {
-      .array($0.map(JSON.string))
-    }
-    type.fromQuery = { values in
-      let names = values.flatMap { $0.split(separator: ",") }
-      return names.isEmpty ? .null : .array(names.map { .string(String($0)) })
-    }
-    return type
-  }
 
   private static var consumerName: RequestValueType<String> {
     RequestValueType("a name of 1 to \(maxConsumerBytes) bytes") { given in

@@ -42,6 +42,9 @@ package struct ClientCursor: Sendable {
   ) throws(Refusal) -> (cursor: ClientCursor, head: Int, notice: ClientNotice?) {
     if let unknown = request.from?.first(where: { matching([$0], in: sinkStreams).isEmpty }) {
       let names = sinkStreams.sorted()
+      guard context.sink != ServerContext.privateSocket else {
+        throw .badRequest("from: no sink reads '\(unknown)'" + hint(for: unknown, among: names))
+      }
       let shown = names.isEmpty ? "nothing" : names.prefix(20).joined(separator: ", ") + (names.count > 20 ? ", …" : "")
       throw .badRequest("from: the sink \(context.sink) does not read '\(unknown)'; it reads \(shown)")
     }
@@ -132,7 +135,7 @@ package struct ClientCursor: Sendable {
     let store = context.store
     var resumeAfter = request.after
     if resumeAfter == nil, let name = request.consumer {
-      resumeAfter = try Consumer(name: name, sink: context.sink).lastAck(in: store)
+      resumeAfter = try Consumer(name: name, sink: context.storedName).lastAck(in: store)
     }
     let trimmed = try store.trimmedThrough()
     let head = try store.head()

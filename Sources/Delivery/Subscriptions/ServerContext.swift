@@ -3,8 +3,13 @@ import Store
 
 /// What a server with clients, the socket or the web sink, may use of the running program.
 package struct ServerContext: Sendable {
+  /// What stands for the sink's name on the private socket, which is no sink.
+  package static let privateSocket = "private socket"
+
   /// The name of the sink that the server belongs to.
   package let sink: String
+  /// The name under which that sink's rows are stored. It differs from `sink` after a rename.
+  package var storedName: String
   package let store: any Store
   package let log: Log
   private let engine: any EngineControl
@@ -16,6 +21,7 @@ package struct ServerContext: Sendable {
     describeSinks: @escaping @Sendable (_ head: Int) -> JSON
   ) {
     self.sink = sink
+    storedName = sink
     self.store = store
     self.engine = engine
     self.log = log
@@ -24,6 +30,10 @@ package struct ServerContext: Sendable {
 
   /// Carries out a client's request, and answers on any thread. A query may block on the store.
   package func submit(_ request: any ControlRequest, then answer: @escaping @Sendable (ControlReply) -> Void) {
+    if var history = request as? HistoryRequest, sink != Self.privateSocket {
+      history.sink = sink
+      return engine.submit(history, then: answer)
+    }
     guard let status = request as? StatusRequest, status.feed == nil else {
       return engine.submit(request, then: answer)
     }

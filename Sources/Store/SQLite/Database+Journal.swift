@@ -114,7 +114,7 @@ extension Database {
     return entries
   }
 
-  private func insert(_ new: JournalChunk, through last: Int, time: Int) throws(StoreError) {
+  func insert(_ new: JournalChunk, through last: Int, time: Int) throws(StoreError) {
     let streams = JournalChunk.encode(streams: new.streams)
     try run("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", last, new.count, time, new.size, streams, new.packed)
     for stream in new.streams { try run("INSERT INTO stream_runs VALUES (?, ?)", stream, last) }

@@ -10,6 +10,8 @@ final class Database {
   private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
   private var logLimit = 0
 
+  /// How many milliseconds a statement waits for another connection's lock.
+  private static let lockTimeout: Int32 = 2000
   /// Turns off SQLite's count of memory in use, which takes a global lock at each allocation.
   private static let configured = sqlite_stop_counting_memory()
 
@@ -17,14 +19,13 @@ final class Database {
   init(path: String, place: String) throws(StoreError) {
     _ = Self.configured
     var opened: OpaquePointer?
-    // `unix-excl` keeps the log's index in this process, so that a read takes no lock of the system.
-    let status = sqlite3_open_v2(path, &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-excl")
+    let status = sqlite3_open_v2(path, &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nil)
     guard let opened else { throw StoreError(.unavailable, "cannot open the state in \(place): out of memory") }
     self.place = place
     handle = opened
     try check(status)
     checkpointOnClose(false)
-    sqlite3_busy_timeout(handle, 2000)
+    sqlite3_busy_timeout(handle, Self.lockTimeout)
   }
 
   deinit {
@@ -41,6 +42,13 @@ final class Database {
     guard limit != logLimit else { return }
     try script("PRAGMA wal_autocheckpoint = \(limit / Self.pageSize); PRAGMA journal_size_limit = \(limit * 3 / 2);")
     logLimit = limit
+  }
+
+  /// Moves the log into the file and empties it. A long reader, such as a backup, makes it give up and not wait.
+  func emptyLog() throws(StoreError) {
+    sqlite3_busy_timeout(handle, 50)
+    defer { sqlite3_busy_timeout(handle, Self.lockTimeout) }
+    try run("PRAGMA wal_checkpoint(TRUNCATE)")
   }
 
   func script(_ sql: String) throws(StoreError) { try check(sqlite3_exec(handle, sql, nil, nil, nil)) }

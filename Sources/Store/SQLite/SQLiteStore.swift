@@ -1,7 +1,7 @@
 import Platform
 
-/// The store of one machine: a SQLite database in a folder. Only one process can have it open.
-package final class SQLiteStore: Store {
+/// The store of one machine: a SQLite database in a folder. One process writes to it, and others may read it.
+package final class SQLiteStore: ExportableStore {
   private let folder: Locked<StateFolder?>
   let writer: Pool<Database>
   private let readers: Pool<Database>
@@ -10,8 +10,9 @@ package final class SQLiteStore: Store {
   private let committedBytes = Locked(0)
 
   /// Opens the state in a folder, and makes both if need be.
-  package convenience init(folder path: String) throws(StoreError) {
-    let folder = try StateFolder(path)
+  /// - Parameter isBrief: the caller closes it within moments, so whoever opens it meanwhile waits and is not refused.
+  package convenience init(folder path: String, isBrief: Bool = false) throws(StoreError) {
+    let folder = try StateFolder(path, isBrief: isBrief)
     let first = try folder.openDatabase()
     let connect: @Sendable () throws(StoreError) -> Database = { [weak folder] () throws(StoreError) in
       guard let folder else { throw StoreError(.unavailable, "the state has been closed") }
@@ -22,6 +23,25 @@ package final class SQLiteStore: Store {
     }
     let writer = Pool(size: 1, first: first, connect: connect)
     self.init(folder: folder, writer: writer, readers: Pool(size: 8, connect: connect))
+  }
+
+  /// Opens the state in a folder to read it, while another process may write to it. It takes no lock, keeps the format
+  /// as it is, and refuses every write. Nil if the folder has no state.
+  package static func reading(folder: String) throws(StoreError) -> SQLiteStore? {
+    guard try StateFolder.hasDatabase(in: folder) else { return nil }
+    let path = StateFolder.databasePath(in: folder)
+    let hadLog = Files.exists(path + "-wal")
+    let connect: @Sendable () throws(StoreError) -> Database = { () throws(StoreError) in
+      let database = try Database(path: path, place: folder)
+      // Reading makes an empty log and its index. This has the last connection remove them again.
+      database.checkpointOnClose(!hadLog)
+      try database.script("PRAGMA query_only = ON; PRAGMA cache_size = -1000;")
+      return database
+    }
+    let first = try connect()
+    try first.verify()
+    let pool = Pool(size: 8, first: first, connect: connect)
+    return SQLiteStore(folder: nil, writer: pool, readers: pool)
   }
 
   package static func exists(in folder: String) -> Bool { Files.exists(StateFolder.databasePath(in: folder)) }
@@ -110,7 +130,7 @@ package final class SQLiteStore: Store {
     }) {}
     while try withWriter({ db throws(StoreError) in try Self.shrinkStep(db, toward: fileRoom) }) {}
     return try withWriter { db throws(StoreError) in
-      if logSize > logRoom { try db.run("PRAGMA wal_checkpoint(TRUNCATE)") }
+      if logSize > logRoom { try db.emptyLog() }
       return try db.fileSize() + min(logSize, logRoom)
     }
   }
@@ -130,8 +150,6 @@ package final class SQLiteStore: Store {
     folder.withLock { $0 = nil }
   }
 
-  /// Passes on every row and every chunk of the journal, from one snapshot.
-  /// - Returns: `trimmedThrough`.
   package func export(
     row: (Owner, Bytes, Row) throws(StoreError) -> Void,
     run: (JournalChunk, _ last: Int, _ time: Int) throws(StoreError) -> Void

@@ -19,6 +19,9 @@ final class StateFolder: Sendable {
   let path: String
   let databasePath: String
   private let lock: Int32
+  /// A lock on the folder itself, for which everyone waits before trying `lock`. A brief user keeps it to the end, and so
+  /// never makes a `run` fail to start. Nil for any other user.
+  private let queueLock: Int32?
   /// The database and its log as this process last left them.
   private let stamps = Locked<(database: FileStamp?, log: FileStamp?)>((nil, nil))
 
@@ -27,10 +30,14 @@ final class StateFolder: Sendable {
   /// Absolute, so that SQLite never takes it for a URI.
   static func databasePath(in folder: String) -> String { Path.absolute(Path.join(folder, "state.db")) }
 
-  init(_ path: String) throws(StoreError) {
+  init(_ path: String, isBrief: Bool = false) throws(StoreError) {
     var path = path
     while path.utf8.count > 1, path.hasSuffix("/") { path.removeLast() }
     do { try Files.makeFolder(path, mode: 0o700) } catch { throw StoreError(error) }
+    let queueLock = open(path, O_RDONLY | O_CLOEXEC)
+    var keepsQueueLock = false
+    defer { if !keepsQueueLock { Self.release(queueLock) } }
+    flock(queueLock, LOCK_EX)
     let lock = open(Path.join(path, "lock"), O_RDWR | O_CREAT | O_CLOEXEC, 0o600)
     guard lock >= 0 else { throw StoreError(SystemError("open the state in \(path)")) }
     guard flock(lock, LOCK_EX | LOCK_NB) == 0 else {
@@ -42,10 +49,24 @@ final class StateFolder: Sendable {
     }
     self.path = path
     self.lock = lock
+    self.queueLock = isBrief ? queueLock : nil
+    keepsQueueLock = isBrief
     databasePath = Self.databasePath(in: path)
   }
 
   deinit {
+    Self.release(lock)
+    if let queueLock { Self.release(queueLock) }
+  }
+
+  /// Whether there is a database. It throws if that cannot be told, or if the file is no database.
+  static func hasDatabase(in folder: String) throws(StoreError) -> Bool {
+    guard Files.exists(databasePath(in: folder)) || errno != ENOENT else { return false }
+    try checkSignature(in: folder)
+    return true
+  }
+
+  private static func release(_ lock: Int32) {
     // Closing alone would leave the lock with a child that is between `fork` and `exec`.
     flock(lock, LOCK_UN)
     close(lock)
@@ -59,14 +80,14 @@ final class StateFolder: Sendable {
 
   /// The connection that writes, to a database that has been made or checked, and brought to the newest format.
   func openDatabase() throws(StoreError) -> Database {
-    if !Files.exists(databasePath) { try createDatabase() }
-    try checkSignature()
+    if try !Self.hasDatabase(in: path) { try createDatabase() }
     let hadLog = Files.exists(logPath)
     let database = try Database(path: databasePath, place: path)
     do {
       try database.verify()
     } catch {
-      if !hadLog { unlink(logPath) }
+      // Without a log there is nothing to move into the file, and closing removes the empty one that reading has made.
+      database.checkpointOnClose(!hadLog)
       throw error
     }
     try database.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
@@ -110,7 +131,7 @@ final class StateFolder: Sendable {
   }
 
   /// The file gets its name only when it is whole, so an empty or partial one is always damage.
-  private func createDatabase() throws(StoreError) {
+  func createDatabase(filling fill: (Database) throws(StoreError) -> Void = { _ in }) throws(StoreError) {
     let draft = databasePath + ".new"
     for leftover in [draft, draft + "-wal", logPath] { unlink(leftover) }
     let file = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0o600)
@@ -119,6 +140,7 @@ final class StateFolder: Sendable {
     do {
       let database = try Database(path: draft, place: path)
       try database.create()
+      try fill(database)
       try database.script("PRAGMA journal_mode = WAL")
       database.checkpointOnClose(true)
     }
@@ -129,10 +151,10 @@ final class StateFolder: Sendable {
   }
 
   /// SQLite would take an empty file for a new database, and would apply its log to any other file.
-  private func checkSignature() throws(StoreError) {
+  private static func checkSignature(in path: String) throws(StoreError) {
     let signature = Bytes("SQLite format 3\0".utf8)
     var start = Bytes(repeating: 0, count: signature.count)
-    let file = open(databasePath, O_RDONLY | O_CLOEXEC)
+    let file = open(databasePath(in: path), O_RDONLY | O_CLOEXEC)
     defer { if file >= 0 { close(file) } }
     guard file >= 0, read(file, &start, signature.count) >= 0 else {
       throw StoreError(SystemError("read the state in \(path)"))

@@ -41,15 +41,15 @@ struct CommandEnvironment: Sendable {
   }
 }
 
-  /// The environment of this process.
+/// The environment of this process.
 package var processVariables: [String: String] {
-    var variables: [String: String] = [:]
-    var entry = environ
-    while let text = entry.pointee {
-      let parts = String(cString: text).utf8.split(
-        separator: UInt8(ascii: "="), maxSplits: 1, omittingEmptySubsequences: false)
-      if parts.count == 2 { variables[String(Substring(parts[0]))] = String(Substring(parts[1])) }
-      entry += 1
-    }
-    return variables
+  var variables: [String: String] = [:]
+  var entry = environ
+  while let text = entry.pointee {
+    let parts = String(cString: text).utf8.split(
+      separator: UInt8(ascii: "="), maxSplits: 1, omittingEmptySubsequences: false)
+    if parts.count == 2 { variables[String(Substring(parts[0]))] = String(Substring(parts[1])) }
+    entry += 1
   }
+  return variables
+}

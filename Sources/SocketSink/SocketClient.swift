@@ -28,7 +28,9 @@ package final class SocketClient {
       if PrivateSocket.admits(client: geteuid(), toServerOf: PrivateSocket.peer(of: descriptor)) { return client }
       isAnotherUsers = true
     }
-    guard !isAnotherUsers else { throw SocketError("the program runs as another user; run this as that user, or as root") }
+    guard !isAnotherUsers else {
+      throw SocketError("the program runs as another user; run this as that user, or as root")
+    }
     return nil
   }
 

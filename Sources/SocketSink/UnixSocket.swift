@@ -63,7 +63,9 @@ struct SocketListener: Sendable {
     let action = "listen on the private socket"
     for address in socket.addresses {
       do throws(SystemError) {
-        let descriptor = try address.open(action, blocking: false) { bind($0, $1, $2) == 0 ? listen($0, SOMAXCONN) : -1 }
+        let descriptor = try address.open(action, blocking: false) {
+          bind($0, $1, $2) == 0 ? listen($0, SOMAXCONN) : -1
+        }
         return SocketListener(privateDescriptor: descriptor)
       } catch {
         guard error.code == EADDRINUSE else { throw error }

@@ -57,7 +57,8 @@ struct HistoryTests {
   }
 
   @Test func aSearchLooksAtValuesButNotAtKeysOrOtherFields() throws {
-    let body = Self.body(id: "secret", title: #"Say "Hi" in C:\Temp"#, data: ["price": 1250, "by": [["city": "ÁVILA"]]])
+    let body = Self.body(
+      id: "secret", title: #"Say "Hi" in C:\Temp"#, data: ["price": 1250, "by": [["city": "ÁVILA"]]])
     let found = ["ávila 125", #""hi""#, #"c:\temp"#, "price", "secret", "http", "hi there", "s.y"].filter { words in
       var request = HistoryRequest()
       request.search = words

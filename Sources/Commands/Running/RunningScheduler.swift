@@ -39,6 +39,7 @@ package final class RunningScheduler: Sendable {
   package let store: any Store
   let runtime: Runtime
   private let options: Options
+  private let workers = WorkerPool(size: Runtime.processors)
   private let engine: Engine
   private let control: RequestRouter
   private let sinks: SinkSet
@@ -50,7 +51,7 @@ package final class RunningScheduler: Sendable {
     let store = try configuration.state.open()
     let headBeforeReplay = options.isReplay ? try store.head() : 0
     var runtime = Runtime(
-      threadsOn: store, transport: options.transport ?? CurlTransport(), for: configuration, log: log)
+      threadsOn: store, transport: options.transport ?? CurlTransport(), for: configuration, log: log, workers: workers)
     runtime.isReplay = options.isReplay
     runtime.observer = options.observer
     let threads = SinkThreads()
@@ -118,6 +119,7 @@ package final class RunningScheduler: Sendable {
     sinks.stop()
     store.close()
     for scheduler in [runtime.engine, runtime.writer, runtime.heartbeats] { (scheduler as? ThreadScheduler)?.stop() }
+    workers.stop()
     let result: Outcome = hasFailed ? .failed : .clean
     outcome.withLock { $0 = result }
     return result

@@ -9,9 +9,11 @@ extension Runtime {
   /// How many threads work that keeps the processors busy is spread over.
   static var processors: Int { min(max(sysconf(Int32(_SC_NPROCESSORS_ONLN)), 1), 8) }
 
-  /// A runtime on real threads and the real clock, with a worker thread for each processor.
-  init(threadsOn store: any Store, transport: any HTTPTransport, for configuration: Configuration, log: Log) {
-    let workers = WorkerPool(size: Self.processors)
+  /// A runtime on real threads and the real clock, by default with a worker thread for each processor.
+  init(
+    threadsOn store: any Store, transport: any HTTPTransport, for configuration: Configuration, log: Log,
+    workers: WorkerPool = WorkerPool(size: processors)
+  ) {
     self.init(
       store: store, transport: transport, engine: ThreadScheduler(name: "engine"),
       writer: ThreadScheduler(name: "writer"),

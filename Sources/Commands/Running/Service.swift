@@ -23,7 +23,8 @@ final class Service {
     events.listenForSignals()
     configuration = try environment.configuration(arguments, isReplay: arguments.has(.replay))
     let showsProgress = arguments.has(.once) && environment.isErrorATerminal && !arguments.has(.logFormat)
-    let progress = showsProgress ? RoundProgress(of: configuration, isOutputATerminal: environment.isOutputATerminal) : nil
+    let progress =
+      showsProgress ? RoundProgress(of: configuration, isOutputATerminal: environment.isOutputATerminal) : nil
     self.progress = progress
     log = Log(
       level: arguments[.logLevel].flatMap(Log.Level.init) ?? .info,

@@ -20,7 +20,9 @@ extension Command {
     } catch {
       throw Exit(error, masking: Secrets(configuration.secrets))
     }
-    let result: JSON = ["folder": .string(Path.absolute(folder)), "head": JSON(copied.seq), "bytes": JSON(copied.bytes)]
+    let result: JSON = [
+      "folder": .string(Path.absolute(folder)), "head": JSON(copied.seq), "bytes": JSON(copied.bytes),
+    ]
     guard !arguments.has(.json) else { return environment.print(result.description) }
     environment.say("copied the state to \(folder), up to seq \(copied.seq)")
   }

@@ -20,7 +20,8 @@ extension Store {
     var high = try head()
     while low < high {
       let middle = low + (high - low) / 2
-      if let next = try read(after: middle, streams: nil, maxBytes: 1).entries.first, next.time < time.unixMilliseconds {
+      if let next = try read(after: middle, streams: nil, maxBytes: 1).entries.first, next.time < time.unixMilliseconds
+      {
         low = Swift.min(next.seq, high)
       } else {
         high = middle

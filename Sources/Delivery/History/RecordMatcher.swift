@@ -50,7 +50,9 @@ final class RecordMatcher: Sendable {
       guard words.allSatisfy({ Self.contains($0, in: searched) }) else { return false }
       return try filter?.first(record, in: scope).isTruthy ?? true
     } catch {
-      failure.withLock { $0 = $0 ?? "records on which the filter fails are skipped, such as seq \(entry.seq): \(error)" }
+      failure.withLock {
+        $0 = $0 ?? "records on which the filter fails are skipped, such as seq \(entry.seq): \(error)"
+      }
       return false
     }
   }

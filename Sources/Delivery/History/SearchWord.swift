@@ -20,7 +20,9 @@ struct SearchWord: Sendable {
 
   /// - Parameter word: must not be empty.
   init(_ word: Substring) {
-    isPlainInJSON = !word.utf8.contains { $0 < 0x20 || $0 == 0x7F || $0 == UInt8(ascii: "\"") || $0 == UInt8(ascii: "\\") }
+    isPlainInJSON = !word.utf8.contains {
+      $0 < 0x20 || $0 == 0x7F || $0 == UInt8(ascii: "\"") || $0 == UInt8(ascii: "\\")
+    }
     letters = word.unicodeScalars.map(Self.spellings)
     patterns = letters.flatMap(Self.patterns)
     endOfFirstLetter = letters[0][0].count - 1

@@ -72,11 +72,8 @@ final class StateFolder: Sendable {
     close(lock)
   }
 
-  /// The bytes of SQLite's write-ahead log.
-  var logSize: Int {
-    var status = stat()
-    return stat(logPath, &status) == 0 ? status.st_size : 0
-  }
+  /// The bytes of SQLite's write-ahead log and of its index.
+  var logSize: Int { (stat(path: logPath)?.st_size ?? 0) + (stat(path: databasePath + "-shm")?.st_size ?? 0) }
 
   /// The connection that writes, to a database that has been made or checked, and brought to the newest format.
   func openDatabase() throws(StoreError) -> Database {

@@ -60,7 +60,7 @@ install: build ## Install the program, its manual, completions and systemd unit 
 	cp -r docs Plugins Examples $(DESTDIR)$(PREFIX)/share/doc/scheduler
 	find $(DESTDIR)$(PREFIX)/share/doc/scheduler/Plugins \( -name '*.swift' -o -name cases \) -prune -exec rm -r {} +
 
-package: build ## Make a .deb in .build/ that runs without Swift
+package: build ## Make a .deb, and an archive that needs only glibc, in .build/
 	@scripts/install-packages package
 	@scripts/make-package
 

@@ -193,6 +193,7 @@ final class Supervisor {
       session.events.run {
         status["feeds"] = session.feeds.status
         status["inputs"] = session.inputs.status
+        status["inputsSetAt"] = session.inputs.timesSet
       }
     }
     status["nodes"] = leaseKeeper?.status

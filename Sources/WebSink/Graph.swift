@@ -9,7 +9,7 @@ extension Configuration {
     let streams: [JSON] = streams.map { stream in
       [
         "name": .string(stream.name), "type": "stream", "does": .string(stream.operatorNames.joined(separator: " · ")),
-        "from": .array(stream.sources.map(JSON.string)),
+        "from": .array(stream.sources.map(JSON.string)), "join": .string(stream.joining.rawValue),
       ]
     }
     return .array(inputs + feeds + streams)

@@ -55,7 +55,10 @@ struct Routes: Sendable {
     switch request.path {
     case "/": return LivePage.reply
     case "/events": return try events(request)
-    case "/graph": return WebReply(json: ["sink": .string(context.sink), "nodes": shared.current.graph])
+    case "/graph":
+      let shared = shared.current
+      let inputs = context.log.secrets.masked(shared.inputFields)
+      return WebReply(json: ["sink": .string(context.sink), "nodes": shared.graph, "inputs": inputs])
     case "/metrics":
       let metrics = Metrics(status: .object(try submit(StatusRequest())))
       return WebReply(text: metrics.text, contentType: "text/plain; version=0.0.4; charset=utf-8")

@@ -6,6 +6,8 @@ struct SharedState: Sendable {
   var sinkStreams: Set<String>
   /// The nodes of `/graph`.
   var graph: JSON
+  /// The sink's option `inputs`.
+  let inputFields: JSON
   /// Rises whenever there may be something new to read.
   var version = 0
   var eventClients = 0

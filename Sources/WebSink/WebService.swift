@@ -13,11 +13,13 @@ package final class WebService: Sendable {
   private let journalObservation: any AnyObject & Sendable
 
   /// Starts to listen.
+  /// - Parameter inputFields: the label and the choices of some inputs, by name.
   /// - Parameter names: the streams that clients may read.
   package init(
-    host: String, port: Int, token: String?, names: [String], configuration: Configuration, context: ServerContext
+    host: String, port: Int, token: String?, inputFields: JSON = [:], names: [String],
+    configuration: Configuration, context: ServerContext
   ) throws {
-    let shared = Locked(SharedState(sinkStreams: Set(names), graph: configuration.graph))
+    let shared = Locked(SharedState(sinkStreams: Set(names), graph: configuration.graph, inputFields: inputFields))
     let access = Access(host: host, token: token)
     let routes = Routes(access: access, context: context, shared: shared)
     let address = ListenAddress(host: host, port: port)

@@ -9,6 +9,7 @@ package final class WebSink: ServerPlugin {
   package struct Options: PluginOptions {
     @Option("The address and port. 127.0.0.1:8080 by default.") var listen = Address(host: "127.0.0.1", port: 8080)
     @Secret("What clients must show. It is needed beyond loopback.") var token: String?
+    @Option("How the page shows each input, by its name.") var inputs = InputFields()
 
     package init() {}
 
@@ -54,8 +55,8 @@ package final class WebSink: ServerPlugin {
 
   package init(options: Options, names: [String], configuration: Configuration, context: ServerContext) throws {
     service = try WebService(
-      host: options.listen.host, port: options.listen.port, token: options.requiredToken, names: names,
-      configuration: configuration, context: context)
+      host: options.listen.host, port: options.listen.port, token: options.requiredToken,
+      inputFields: options.inputs.json, names: names, configuration: configuration, context: context)
   }
 
   package var clientCount: Int { service.clientCount }

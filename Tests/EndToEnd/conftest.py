@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAM, Service, Site
+from web_site import Web
 
 
 def pytest_sessionstart() -> None:
@@ -27,3 +28,11 @@ def site(service: Service) -> Iterator[Site]:
         site = Site(Path(scratch), service)
         yield site
         site.close()
+
+
+@pytest.fixture
+def web(site: Site) -> Iterator[Web]:
+    web = Web(site)
+    yield web
+    for connection in web.connections:
+        connection.close()

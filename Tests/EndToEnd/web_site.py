@@ -1,9 +1,14 @@
 """A made-up news and weather service on loopback, and a configuration that shows it on the live page."""
 
+import http.client
+import itertools
+import json
+import socket
 import time
 import urllib.parse
+from typing import Any
 
-from harness import Reply, Service
+from harness import PATIENCE, Reply, Service, Site, free_port, until
 
 HOSTILE = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script>'
 STORIES = [
@@ -32,6 +37,10 @@ CONFIGURATION = """
       archive: {type: file, path: news.ndjson, from: news}
       page: {type: web, listen: "LISTEN", from: [news, weather, errors], token: "TOKEN"}
 """
+TOKEN = "t0ken-of-the-test"
+JSON = {"Content-Type": "application/json"}
+# The stories, one city's weather, and the error of the feed that fails.
+AT_START = len(STORIES) + 2
 
 
 def furnish(service: Service) -> None:
@@ -71,3 +80,40 @@ def picture(hue: int) -> str:
         '<circle cx="6.5" cy="2.7" r="1.1" fill="#fff"/>'
         f'<path d="M0 7l3-3 3 3 1-1 2 2v1H0" fill="hsl({hue},40%,38%)"/></svg>'
     )
+
+
+class Web:
+    """A program with a web sink, and a client of it."""
+
+    def __init__(self, site: Site) -> None:
+        self.site, self.address = site, f"127.0.0.1:{free_port()}"
+        self.connections: list[http.client.HTTPConnection | socket.socket] = []
+
+    def start(self, token: str = "", configuration: str = CONFIGURATION, records: int = AT_START) -> None:
+        furnish(self.site.service)
+        self.site.configure(configuration.replace("LISTEN", self.address).replace("TOKEN", token))
+        self.token, self.program = token, self.site.start()
+        until(lambda: self.status().get("head") == records, "the first polls")
+
+    def ask(
+        self, path: str, headers: dict[str, str] | None = None, body: str | None = None
+    ) -> http.client.HTTPResponse:
+        connection = http.client.HTTPConnection(self.address, timeout=PATIENCE)
+        self.connections.append(connection)
+        connection.request("GET" if body is None else "POST", path, body, headers or {})
+        return connection.getresponse()
+
+    def connect(self, request: bytes = b"") -> socket.socket:
+        host, port = self.address.split(":")
+        connection = socket.create_connection((host, int(port)), PATIENCE)
+        self.connections.append(connection)
+        connection.sendall(request)
+        return connection
+
+    def status(self) -> Any:
+        return json.load(self.ask(f"/status?token={self.token}"))
+
+    def events(self, path: str, count: int, headers: dict[str, str] | None = None) -> list[int]:
+        return list(
+            itertools.islice((int(line[3:]) for line in self.ask(path, headers) if line.startswith(b"id:")), count)
+        )

@@ -11,6 +11,8 @@ final class Inputs {
     /// The streams that have received the value. A stream that is added later receives it at once, because it would
     /// otherwise wait for the next `set`.
     var readers: [String]
+    /// When the value was set, written as `fetchedAt` is. Null in a row of the first release.
+    var setAt: JSON
   }
 
   private let events: EventRunner
@@ -30,6 +32,11 @@ final class Inputs {
 
   var status: JSON { .object(JSONObject(initialValues.map { ($0.name, read($0.name)?.value ?? $0.value) })) }
 
+  /// The page hides the results that were made before an input got its value.
+  var timesSet: JSON { .object(JSONObject(initialValues.map { ($0.name, read($0.name)?.setAt ?? .null) })) }
+
+  private var now: JSON { .string(events.now.iso8601Milliseconds) }
+
   func configure(_ configuration: Configuration, share: Share) {
     initialValues = configuration.inputs.map { ($0.name, $0.initial) }
     let uptime = events.scheduler.uptime
@@ -41,7 +48,7 @@ final class Inputs {
     for (name, initial) in initialValues where share.owns(name: name) {
       let readers = configuration.streams.filter { $0.sources.contains(name) }.map(\.name)
       guard var stored = read(name), stored.initial == secrets.masked(initial) else {
-        write(Stored(value: initial, initial: initial, readers: readers), as: name)
+        write(Stored(value: initial, initial: initial, readers: readers, setAt: now), as: name)
         if !initial.isNull { router.publish(record(name, initial), from: name) }
         continue
       }
@@ -58,6 +65,7 @@ final class Inputs {
   func set(_ name: String, to value: JSON) {
     guard var stored = read(name) else { return }
     stored.value = value
+    stored.setAt = now
     stored.readers.removeAll { setAside[$0] != nil }
     write(stored, as: name)
     router.publish(record(name, value), from: name)
@@ -83,8 +91,9 @@ final class Inputs {
   }
 
   private func write(_ stored: Stored, as name: String) {
-    let masked = Stored(
-      value: secrets.masked(stored.value), initial: secrets.masked(stored.initial), readers: stored.readers)
+    var masked = stored
+    masked.value = secrets.masked(stored.value)
+    masked.initial = secrets.masked(stored.initial)
     events.bufferedStore.put(Tables.inputs, Bytes(name.utf8), Row(masked.bytes))
   }
 }
@@ -92,12 +101,14 @@ final class Inputs {
 extension Inputs.Stored {
   fileprivate init(_ bytes: Bytes) {
     var reader = ByteReader(bytes)
-    self.init(value: reader.json(), initial: reader.json(), readers: reader.json().array?.compactMap(\.string) ?? [])
+    self.init(
+      value: reader.json(), initial: reader.json(), readers: reader.json().array?.compactMap(\.string) ?? [],
+      setAt: reader.json())
   }
 
   fileprivate var bytes: Bytes {
     var bytes = Bytes()
-    for json in [value, initial, .array(readers.map(JSON.string))] { bytes.append(json: json) }
+    for json in [value, initial, .array(readers.map(JSON.string)), setAt] { bytes.append(json: json) }
     return bytes
   }
 }

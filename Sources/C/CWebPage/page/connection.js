@@ -1,44 +1,34 @@
-// Requests to the sink: the token, the status and the stream of records. This script starts the page.
+// Keeps the page up to date, with the status and the stream of new records. This script starts the page.
 
-// The seq of the newest record that has been received.
+const statusInterval = 2000;
+// The seq after which new records are to come. It is null until the page has started.
 let lastSeq = null;
-// Why the last `set` or `fetch` failed, or null.
-let postError = null;
-// For each drawing function, the arguments of its last call as JSON.
-const lastDrawn = new Map();
+// The seq of the newest record when the charts were last drawn.
+let chartedSeq = null;
+// Replies can overtake each other, so each request for the status has a number.
+let refreshesStarted = 0;
+let newestRefreshShown = 0;
 
-// Take the token out of the address at once, and keep it for this tab only.
-const givenToken = new URLSearchParams(location.search).get('token');
-if (givenToken) {
-  sessionStorage.token = givenToken;
-  history.replaceState(null, '', location.pathname);
+// Gets the status, and redraws all that depends on it.
+async function refresh() {
+  const number = ++refreshesStarted;
+  const [status, graph] = await Promise.all([getJSON('status'), getJSON('graph')]);
+  if (number < newestRefreshShown) return;
+  newestRefreshShown = number;
+  Object.assign(latest, {status, graph});
+  $('app').hidden = false;
+  showText($('notice'), status.paused ? `Polling is paused: ${status.paused}` : postError);
+  if (lastSeq === null) startAt(status.head);
+  else drawView();
 }
 
-// Throws the sink's message if it refuses, and shows the login form if it wants a token.
-async function request(path, options = {}) {
-  const headers = {'Content-Type': 'application/json'};
-  if (sessionStorage.token) headers.Authorization = `Bearer ${sessionStorage.token}`;
-  const reply = await fetch(path, {...options, headers});
-  $('login').hidden = reply.status !== 401;
-  if (reply.status === 401) $('app').hidden = true;
-  if (!reply.ok) throw new Error((await reply.json()).error);
-  return reply;
-}
-
-async function getJSON(path) {
-  const reply = await request(path);
-  return parseJSON(await reply.text());
-}
-
-async function post(path, body) {
-  const reply = request(path, {method: 'POST', body: JSON.stringify(body)});
-  postError = await reply.then(() => null, error => error.message);
-  await refresh().catch(() => showNotice(postError));
-}
-
-function showNotice(text) {
-  $('notice').hidden = !text;
-  setText($('notice'), text ?? '');
+// Also for a state that has been restored or removed: the records on the page may then no longer exist.
+function startAt(head) {
+  lastSeq = head;
+  counted.clear();
+  countedFrom = Infinity;
+  forgetMarksAfter(head);
+  openView();
 }
 
 function showConnection(text, state) {
@@ -46,39 +36,13 @@ function showConnection(text, state) {
   $('link').className = `state ${state}`;
 }
 
-function drawIfChanged(draw, ...values) {
-  const text = JSON.stringify(values);
-  if (lastDrawn.get(draw) !== text) draw(...values);
-  lastDrawn.set(draw, text);
-}
-
-// Redraws all that depends on the status. Returns the journal's newest seq, and the streams that the sink reads.
-async function refresh() {
-  const [status, graph] = await Promise.all([getJSON('status'), getJSON('graph')]);
-  const streams = status.sinks[graph.sink].from;
-  const sinks = Object.fromEntries(Object.entries(status.sinks).map(([name, {type, from}]) => [name, {type, from}]));
-  const failingFeeds = Object.keys(status.feeds ?? {}).filter(name => status.feeds[name].state === 'failing');
-  $('app').hidden = false;
-  showNotice(status.paused ? `Polling is paused: ${status.paused}` : postError);
-  drawPanels(status);
-  drawIfChanged(drawStreamButtons, streams);
-  drawIfChanged(drawGraph, graph.nodes, sinks, failingFeeds);
-  return {head: status.head, streams};
-}
-
-// The state has been restored or removed, so the records on the page may no longer exist.
-function startOver() {
-  lastSeq = null;
-  clearRecords();
-}
-
 // Reads records until the connection ends. It avoids EventSource, which could send the token only in the address.
 async function followEvents() {
-  const {head, streams} = await refresh();
-  if (lastSeq > head) startOver();
-  const start = lastSeq === null ? `last=${Math.ceil(maxShown / Math.max(streams.length, 1))}` : `after=${lastSeq}`;
-  const reader = (await request(`events?${start}`)).body.pipeThrough(new TextDecoderStream()).getReader();
+  await refresh();
+  if (lastSeq > latest.status.head) startAt(latest.status.head);
+  const reader = (await request(`events?after=${lastSeq}`)).body.pipeThrough(new TextDecoderStream()).getReader();
   showConnection('live', 'ok');
+  if (list?.error) loadOlder();
   try {
     let unfinishedLine = '';
     for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
@@ -86,8 +50,11 @@ async function followEvents() {
       lines[0] = unfinishedLine + lines[0];
       unfinishedLine = lines.pop();
       for (const line of lines) {
-        if (line.startsWith('data: {"seq"')) lastSeq = addRecord(line.slice('data: '.length));
-        if (line === 'event: reset') startOver();
+        if (line === 'event: reset') startAt(0);
+        if (!line.startsWith('data: {"seq"')) continue;
+        const record = parseJSON(line.slice('data: '.length));
+        lastSeq = record.seq;
+        addRecord(record);
       }
     }
   } finally {
@@ -101,12 +68,21 @@ async function stayConnected() {
   setTimeout(stayConnected, 1000);
 }
 
+// The status of very many feeds takes a while to make, so it is then asked for less often.
+async function keepRefreshing() {
+  const start = performance.now();
+  if (!document.hidden && $('login').hidden) await refresh().catch(() => {});
+  if (list && !document.hidden && chartedSeq !== lastSeq) {
+    chartedSeq = lastSeq;
+    await drawStreamCharts();
+  }
+  setTimeout(keepRefreshing, Math.max(statusInterval, 10 * (performance.now() - start)));
+}
+
 $('login').addEventListener('submit', async event => {
   event.preventDefault();
   sessionStorage.token = $('token').value;
-  await refresh().catch(() => showNotice('That is not the token.'));
+  await refresh().catch(() => showText($('notice'), 'That is not the token.'));
 });
-setInterval(() => {
-  if (!document.hidden && $('login').hidden) refresh().catch(() => {});
-}, 2000);
+setTimeout(keepRefreshing, statusInterval);
 stayConnected();

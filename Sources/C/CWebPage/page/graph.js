@@ -1,11 +1,11 @@
 // The graph of inputs, feeds, streams and sinks.
 
-const maxGraphNodes = 150;
-const boxWidth = 148;
-const boxHeight = 38;
-const rowHeight = 48;
+const maxGraphNodes = 200;
+// More feeds than this that have the same readers are drawn as one node.
+const maxSeparateFeeds = 8;
 
-const shortened = (text, length) => text.length > length ? `${text.slice(0, length - 1)}…` : text;
+// For each drawn node, a function that updates its figures.
+let boxUpdates = [];
 
 // Returns all nodes, each with the nodes that it reads as `sources`. Sinks come last.
 function linkNodes(named, sinks) {
@@ -13,65 +13,98 @@ function linkNodes(named, sinks) {
   // A name that is read but not listed is a built-in stream, or a feed that is skipped.
   const unlisted = name => ({name, type: ['errors', 'health'].includes(name) ? 'built-in' : 'skipped', sources: []});
   const find = name => cached(byName, name, () => unlisted(name));
-  const sinkNodes = Object.entries(sinks).map(([name, {type, from}]) =>
-    ({name, type: 'sink', does: `${type} sink`, from}));
+  const sinkNodes = sinks.map(({name, type, from}) => ({name, type: 'sink', does: `${type} sink`, from}));
   for (const node of [...byName.values(), ...sinkNodes]) node.sources = (node.from ?? []).map(find);
   return [...byName.values(), ...sinkNodes];
 }
 
-// A node stands one column to the right of its furthest source.
-function columnOf(node) {
-  if (node.column === undefined) node.column = Math.max(0, ...node.sources.map(source => columnOf(source) + 1));
-  return node.column;
-}
-
-// Gives each node its x and y, and returns the width of a column. A node stands as near as it can to its sources.
-function layOut(nodes) {
-  const lastColumn = Math.max(0, ...nodes.filter(node => node.type !== 'sink').map(columnOf)) + 1;
-  for (const node of nodes) if (node.type === 'sink') node.column = lastColumn;
-  const columnWidth = Math.min(Math.max(($('flow').clientWidth - 40 - boxWidth) / lastColumn, 190), 340);
-  const preferredRow = ({sources}) => sources.reduce((sum, {row}) => sum + row, 0) / Math.max(sources.length, 1);
-  for (let column = 0; column <= lastColumn; column++) {
-    let firstFreeRow = 0;
-    const inColumn = nodes.filter(node => node.column === column).sort((a, b) => preferredRow(a) - preferredRow(b));
-    for (const node of inColumn) {
-      node.row = Math.max(firstFreeRow, preferredRow(node));
-      node.x = column * columnWidth + 1;
-      node.y = node.row * rowHeight + 1;
-      firstFreeRow = node.row + 1;
-    }
+function groupFeeds(nodes) {
+  const readers = new Map();
+  nodes.forEach((node, index) => node.sources.forEach(source => cached(readers, source, () => []).push(index)));
+  const alike = new Map();
+  for (const node of nodes.filter(({type, sources}) => type === 'feed' && sources.length === 0)) {
+    cached(alike, String(readers.get(node)), () => []).push(node);
   }
-  return columnWidth;
+  const groupOf = new Map();
+  for (const feeds of [...alike.values()].filter(({length}) => length > maxSeparateFeeds)) {
+    const members = feeds.map(({name}) => name);
+    const name = countWithNoun(feeds.length, 'feed');
+    const group = {name, type: 'feeds', does: `${members[0]}, …`, members, sources: []};
+    for (const feed of feeds) groupOf.set(feed, group);
+  }
+  const grouped = some => [...new Set(some.map(node => groupOf.get(node) ?? node))];
+  for (const node of nodes) node.sources = grouped(node.sources);
+  return grouped(nodes);
 }
 
-// An edge runs straight from its source, and curves in the gap before its target.
-function makeEdge(source, target, gap) {
-  const drop = target.y - source.y;
-  const line = `M${source.x + boxWidth} ${source.y + boxHeight / 2}H${target.x - gap}`;
-  return make('path', {d: `${line}c${gap / 2} 0 ${gap / 2} ${drop} ${gap} ${drop}`});
+// What a node shows of the status: its rate, what it holds, and whether it has a fault.
+function figuresOf({name, type, members = [name]}) {
+  const {feeds, streams, sinks, inputs} = latest.status;
+  const sum = values => values.reduce((total, value) => total + (value ?? 0), 0);
+  if (type === 'input') return {text: asText(inputs[name] ?? null)};
+  if (type === 'sink') return {text: sinkProgress(sinks[name]), state: sinkState(sinks[name])};
+  if (type === 'stream') {
+    const {steps = [], perHour = 0} = streams?.[name] ?? {};
+    const [holds, failing] = ['holds', 'failing'].map(key => sum(steps.map(step => step[key])));
+    const parts = [rateText(perHour), holds && `holds ${holds.toLocaleString()}`, failing && `${failing} failing`];
+    return {text: joined(parts), state: failing ? 'failing' : 'ok'};
+  }
+  const known = members.map(member => feeds[member]).filter(Boolean);
+  if (known.length === 0) return {text: ''};
+  const state = (known.find(feed => hasFault(feed.state)) ?? known[0]).state;
+  return {text: joined([rateText(sum(known.map(feed => feed.perHour))), state !== 'ok' && state]), state};
 }
 
-function makeBox({name, type, does, x, y}, failingFeeds) {
-  const isFailing = type === 'feed' && failingFeeds.includes(name);
-  return make('g', {class: isFailing ? 'failing' : type, transform: `translate(${x} ${y})`},
-    make('title', {}, `${name}: ${does || type}`),
-    make('rect', {width: boxWidth, height: boxHeight, rx: 8}),
-    make('text', {x: 10, y: 16}, shortened(name, 18)),
-    make('text', {x: 10, y: 30, class: 'faint'}, shortened(does || type, 24)));
+function addressOfNode({name, type}) {
+  if (['feed', 'sink'].includes(type)) return addressOf(type, name);
+  return type === 'feeds' ? addressOf('feeds') : sinkStreams().includes(name) && addressOf('records', name);
 }
 
-function drawGraph(named, sinks, failingFeeds) {
-  if (named.length > maxGraphNodes) {
-    setText($('graph'), `${named.length} names are too many to draw.`);
+function makeBox(node, reads) {
+  const figures = make('text', {x: 11, y: 49, class: 'figures'});
+  const address = addressOfNode(node);
+  const box = make(address ? 'svg:a' : 'g',
+    {...address ? {href: address} : {role: 'img'}, transform: `translate(${node.x} ${node.y - boxHeight / 2})`},
+    make('title', {}, `${node.name}: ${node.does || node.type}`),
+    make('rect', {width: boxWidth, height: boxHeight, rx: 9}),
+    make('text', {x: 11, y: 19}, shortened(node.name, 19)),
+    make('text', {x: 11, y: 34, class: 'faint'}, shortened(node.does || node.type, 26)),
+    figures);
+  boxUpdates.push(() => {
+    const {text, state = ''} = figuresOf(node);
+    setText(figures, shortened(text, 27));
+    box.setAttribute('class', `node ${node.type} is-${state}`);
+    box.setAttribute('aria-label', joined([node.name, node.does || node.type, text, reads && `reads ${reads}`]));
+  });
+  return box;
+}
+
+function makeEdge(source, target) {
+  const start = source.x + boxWidth;
+  const middle = (start + target.x) / 2;
+  const curve = `M${start} ${source.y}C${middle} ${source.y} ${middle} ${target.y} ${target.x} ${target.y}`;
+  return make('path', {d: target.isWaypoint ? `${curve}h${boxWidth}` : curve});
+}
+
+function drawGraphShape(named, sinks, availableWidth) {
+  const nodes = groupFeeds(linkNodes(named, sinks));
+  boxUpdates = [];
+  if (nodes.length > maxGraphNodes) {
+    setText($('graph'), `${nodes.length} names are too many to draw.`);
     return;
   }
-  const nodes = linkNodes(named, sinks);
-  const gap = layOut(nodes) - boxWidth;
-  const edges = nodes.flatMap(node => node.sources.map(source => makeEdge(source, node, gap)));
-  const boxes = nodes.map(node => makeBox(node, failingFeeds));
-  const extent = axis => Math.max(...nodes.map(node => node[axis])) + 2;
-  const size = {width: extent('x') + boxWidth, height: extent('y') + boxHeight};
-  $('graph').replaceChildren(make('svg', {...size, role: 'img', 'aria-label': 'What reads what'}, ...edges, ...boxes));
+  const reads = nodes.map(node => node.sources.map(({name}) => name).join(', '));
+  const placed = layOut(nodes, availableWidth);
+  const edges = placed.flatMap(node => node.sources.map(source => makeEdge(source, node)));
+  const extent = axis => Math.max(...placed.map(node => node[axis])) + 8;
+  const width = extent('x') + boxWidth;
+  const height = extent('y') + boxHeight / 2;
+  $('graph').replaceChildren(make('svg', {width, height, viewBox: `-4 -4 ${width} ${height}`},
+    ...edges, ...nodes.map((node, index) => makeBox(node, reads[index]))));
 }
 
-$('flow').open = matchMedia('(min-width: 801px)').matches;
+function drawGraph() {
+  const sinks = Object.entries(latest.status.sinks).map(([name, {type, from}]) => ({name, type, from}));
+  drawIfChanged(drawGraphShape, latest.graph.nodes, sinks, $('graph').clientWidth - 44);
+  for (const update of boxUpdates) update();
+}

@@ -1,95 +1,195 @@
-// The cards of the records, with the search, the filter by stream and the Pause button.
+// The list of records: a window on the journal, newest first. New records join at the top, and older ones are read
+// when the reader comes near the end.
 
-const maxKept = 1000;
-const maxShown = 200;
-// Each entry has a record, its text for the search and, once it has been shown, its card. The oldest is first.
-let received = [];
-// While Pause is pressed, the entries that had been received by then.
-let frozen = null;
-let chosenStream = null;
+const recordsAtOnce = 50;
+// Beyond these lengths, the end of the list that is further from the reader is dropped.
+const maxWhileFollowing = 200;
+const maxWhileScrolling = 1000;
+const maxCharted = 1000;
+
+let list = null;
 let isDrawScheduled = false;
+let searchTimer = null;
+const streamButtons = new Map();
 
-// Takes a record as JSON text, and returns its seq.
-function addRecord(line) {
-  const record = parseJSON(line);
-  received.push({record, searchText: line.toLowerCase()});
-  if (received.length > 2 * maxKept) received = received.slice(-maxKept);
-  if (!isDrawScheduled) setTimeout(drawRecords, 50);
-  isDrawScheduled = true;
-  return record.seq;
+const sinkStreams = () => latest.status.sinks[latest.graph.sink].from;
+const chosenStreams = () => list.stream ? [list.stream] : sinkStreams();
+
+// Starts the list anew, at the newest records that fit the address, the search and the buttons.
+function restartList() {
+  list = {
+    stream: route.view === 'records' ? route.name : null,
+    feed: route.view === 'records-of' ? route.name : null,
+    words: $('search').value.toLowerCase().split(/\s+/).filter(Boolean),
+    onlyUnread: isPressed('only-unread'),
+    showsEarlierAnswers: false,
+    // Newest first. Each has a record and, once it has been shown, its card.
+    entries: [],
+    // The seq before which older records are to be read: undefined at first, and null at the journal's start.
+    before: undefined,
+    isLoading: false,
+    error: null,
+    // Records that have come but are not in the list, so that it does not move under the reader.
+    waiting: 0,
+    lacksNewest: false,
+  };
+  setText($('records-title'), list.stream ?? (list.feed ? `Records of ${list.feed}` : 'All records'));
+  drawRecords();
+  drawStreamCharts();
+  return loadOlder();
 }
 
-function clearRecords() {
-  received = [];
+function historyQuery() {
+  return {
+    from: list.stream,
+    search: list.words.join(' '),
+    filter: list.feed && `.feed == ${JSON.stringify(list.feed)}`,
+  };
+}
+
+async function loadOlder() {
+  const current = list;
+  if (current.isLoading || current.before === null) return;
+  current.isLoading = true;
+  current.error = null;
+  try {
+    const query = historyQuery();
+    const after = current.onlyUnread ? lastSeqBeforeUnread(chosenStreams()) : null;
+    const reply = await getJSON('history', {...query, after, before: current.before, last: recordsAtOnce});
+    if (current !== list) return;
+    reply.records.forEach(countRecord);
+    if (!query.from && !query.search && !query.filter) countedFrom = Math.min(countedFrom, reply.before ?? 0);
+    insert(reply.records.filter(record => !current.onlyUnread || !isRead(record)));
+    current.before = reply.before;
+    if (current.entries.length > maxWhileScrolling) {
+      current.entries = current.entries.slice(-maxWhileScrolling);
+      current.lacksNewest = true;
+    }
+  } catch (error) {
+    current.error = error.message;
+  }
+  current.isLoading = false;
   drawRecords();
+  loadIfNearEnd();
+}
+
+function loadIfNearEnd() {
+  const isNearEnd = $('older').getBoundingClientRect().top < 2 * innerHeight;
+  if (list && !$('records-view').hidden && !$('older').hidden && !list.error && isNearEnd) loadOlder();
+}
+
+// A record can come both live and from the history.
+function insert(records) {
+  const known = new Set(list.entries.map(({record}) => record.seq));
+  list.entries.push(...records.filter(({seq}) => !known.has(seq)).map(record => ({record})));
+  list.entries.sort((a, b) => b.record.seq - a.record.seq);
+}
+
+function fitsList(record) {
+  if (list.stream && record.stream !== list.stream || list.feed && record.feed !== list.feed) return false;
+  if (list.words.length === 0) return true;
+  const text = [record.title, record.summary, JSON.stringify(record.data)].join('\n').toLowerCase();
+  return list.words.every(word => text.includes(word));
+}
+
+// Takes a record that has just been made.
+function addRecord(record) {
+  countRecord(record);
+  if (list && fitsList(record)) {
+    const isReading = isPressed('hold') || scrollY > innerHeight / 2 || list.waiting > 0 || list.lacksNewest;
+    if (isReading) list.waiting += 1;
+    else insert([record]);
+    if (!isReading && list.entries.length > maxWhileFollowing) {
+      list.entries.length = maxWhileFollowing;
+      list.before = list.entries.at(-1).record.seq;
+    }
+  }
+  if (!isDrawScheduled) setTimeout(drawRecords, 50);
+  isDrawScheduled = true;
 }
 
 function drawRecords() {
   isDrawScheduled = false;
-  const words = $('search').value.toLowerCase().split(/\s+/).filter(Boolean);
-  const found = (frozen ?? received).filter(({record, searchText}) =>
-    (chosenStream === null || record.stream === chosenStream) && words.every(word => searchText.includes(word)));
-  const shown = found.slice(-maxShown).reverse();
-  for (const entry of shown) if (!entry.card) entry.card = makeCard(entry.record);
+  if (!list) return;
+  const hidesAnswers = !list.showsEarlierAnswers && list.words.length === 0;
+  const shown = list.entries.filter(({record}) => !hidesAnswers || !answersEarlierValue(record));
+  const versions = new Map();
+  for (const entry of [...shown].reverse()) {
+    if (!entry.card) entry.card = makeCard(entry.record);
+    showChangeSince(versions.get(itemKey(entry.record)), entry.card);
+    versions.set(itemKey(entry.record), entry.record);
+  }
   setChildren($('records'), shown.map(entry => entry.card));
-  $('empty').hidden = found.length > 0;
-  setText($('empty'),
-    received.length ? 'No recent record matches.' : 'No records yet. They appear here as they are made.');
+  // In a stream of answers, all that is older than a hidden one would be hidden too.
+  const endsHere = shown.length < list.entries.length && list.stream && inputsAnsweredBy(list.stream).length > 0;
+  $('older').hidden = list.before === null || Boolean(endsHere);
+  $('earlier-answers').hidden = shown.length === list.entries.length;
+  const newer = list.waiting > 0 ? countWithNoun(list.waiting, 'new record') : list.lacksNewest && 'Back to the newest';
+  showText($('newer'), newer);
+  setText($('empty'), list.error ?? (shown.length > 0 ? '' : emptyListText()));
+  drawMarks();
 }
 
-// A list of the first values in `data`, for a record without a summary.
-function makeDataList(record) {
-  const brief = value => value?.feed && value.kind ? value.title ?? asText(value.data) : asText(value);
-  const entries = Array.isArray(record.data?.items)
-    ? record.data.items.map((item, index) => [String(index + 1), item])
-    : Object.entries(record.data ?? {}).filter(([key, value]) => ![null, record[key], record.title].includes(value));
-  const rows = entries.slice(0, 5).flatMap(([key, value]) =>
-    [make('dt', {}, key), make('dd', {}, brief(value).slice(0, 300))]);
-  return rows.length > 0 && make('dl', {}, ...rows);
+function emptyListText() {
+  if (!$('older').hidden) return 'Reading the journal…';
+  if (list.words.length > 0) return 'No record has all these words.';
+  if (list.entries.length > 0) return 'No results for the current value.';
+  return list.onlyUnread ? 'All is read.' : 'No records yet. They appear here as they are made.';
 }
 
-function makeCard(record) {
-  const isReport = record.kind === 'error' || record.kind === 'health';
-  const title = (record.title ?? (isReport ? record.feed : record.id)).slice(0, 500);
-  const url = httpURLOrNull(record.url);
-  const image = httpURLOrNull(record.image);
-  const time = record.publishedAt ?? record.fetchedAt;
-  const origin = [record.feed !== record.stream && record.feed, record.change !== 'added' && record.change];
-  const heading = url ? make('a', {href: url, target: '_blank', rel: 'noopener noreferrer'}, title) : title;
-  const description = record.summary && record.kind !== 'combined'
-    ? make('p', {class: 'summary', dir: 'auto'}, record.summary.slice(0, 1000))
-    : makeDataList(record);
-  const json = make('pre', {});
-  return make('article', {class: record.kind === 'error' ? 'error' : record.change === 'removed' ? 'removed' : ''},
-    make('p', {class: 'meta faint'},
-      make('b', {}, record.stream),
-      make('span', {}, origin.filter(Boolean).join(' · ')),
-      make('time', {datetime: time, title: new Date(time).toLocaleString()}, relativeTime(time))),
-    make('div', {class: 'body'},
-      make('div', {class: 'words'}, make('h3', {dir: 'auto'}, heading), description),
-      image && make('img', {loading: 'lazy', alt: '', error: event => event.target.remove(), src: image})),
-    make('details', {toggle: () => setText(json, JSON.stringify(record, null, 2))},
-      make('summary', {class: 'faint'}, [`#${record.seq}`, record.kind, record.author].filter(Boolean).join(' · ')),
-      json));
+// Draws the unread marks, and the buttons of the streams with their unread counts.
+function drawMarks() {
+  if (!list) return;
+  for (const card of $('records').children) {
+    card.classList.toggle('read', isRead(card.record));
+    card.firstChild.setAttribute('aria-pressed', !isRead(card.record));
+  }
+  const unread = unreadCounter();
+  setChildren($('streams'), [null, ...sinkStreams()].map(name => {
+    const link = cached(streamButtons, name, () =>
+      make('a', {href: addressOf('records', name)}, make('span', {}, name ?? 'All'), make('span', {class: 'count'})));
+    link.setAttribute('aria-current', name === list.stream && !list.feed);
+    showText(link.lastChild, unread(name ? [name] : sinkStreams()));
+    return link;
+  }));
 }
 
-function drawStreamButtons(names) {
-  if (!names.includes(chosenStream)) chosenStream = null;
-  const makeButton = name => make('button', {'aria-pressed': name === chosenStream, click(event) {
-    chosenStream = name;
-    for (const button of $('streams').children) button.setAttribute('aria-pressed', button === event.target);
-    drawRecords();
-  }}, name ?? 'All');
-  $('streams').replaceChildren(...[null, ...names].map(makeButton));
-  drawRecords();
+async function drawStreamCharts() {
+  const current = list;
+  $('charts').hidden = !isPressed('show-charts');
+  if ($('charts').hidden || current.isCharting) return;
+  current.isCharting = true;
+  const charts = await readHistory({...historyQuery(), last: maxCharted}, () => current === list)
+    .then(makeCharts, error => [error.message]);
+  current.isCharting = false;
+  if (current !== list) return;
+  $('charts').replaceChildren(...charts.length > 0 ? charts : ['No number in these records has changed yet.']);
 }
 
-$('search').addEventListener('input', drawRecords);
-$('hold').addEventListener('click', () => {
-  frozen = frozen ? null : [...received];
-  $('hold').setAttribute('aria-pressed', frozen !== null);
+function showNewest() {
+  scrollTo(0, 0);
+  return restartList();
+}
+
+$('search').addEventListener('input', () => {
+  clearTimeout(searchTimer);
+  searchTimer = setTimeout(() => {
+    if ($('records-view').hidden) location.hash = addressOf('records');
+    else showNewest();
+  }, 150);
+});
+onToggle('only-unread', showNewest);
+onToggle('show-charts', drawStreamCharts);
+onToggle('hold', () => !isPressed('hold') && list.waiting > 0 && showNewest());
+$('newer').addEventListener('click', () => showNewest().then(() => $('records').firstChild?.focus()));
+$('older').addEventListener('click', loadOlder);
+$('earlier-answers').addEventListener('click', () => {
+  list.showsEarlierAnswers = true;
   drawRecords();
 });
-setInterval(() => {
-  for (const time of document.querySelectorAll('time')) setText(time, relativeTime(time.dateTime));
-}, 5000);
+$('read-all').addEventListener('click', () => {
+  // A search or a feed shows only a part of its streams, so then only the listed records are marked.
+  if (list.feed || list.words.length > 0) for (const {record} of list.entries) markRead(record, true);
+  else markStreamsRead(chosenStreams(), list.entries[0]?.record.seq ?? lastSeq);
+});
+addEventListener('scroll', loadIfNearEnd, {passive: true});

@@ -30,7 +30,8 @@ final class Session {
   let backpressure: Backpressure
   let polls: PollRunner
   private(set) lazy var router = RecordRouter(
-    graph: StreamGraph(host: self), bufferedStore: events.bufferedStore, secrets: log.secrets)
+    graph: StreamGraph(host: self), valueKeeper: ValueKeeper(events: events, runtime: runtime),
+    bufferedStore: events.bufferedStore, secrets: log.secrets)
   private(set) lazy var errors = ErrorReporter(events: events, router: router, log: log, isOnce: isOnce)
   private(set) lazy var inputs = Inputs(events: events, router: router, secrets: log.secrets)
   private(set) lazy var feeds = Feeds(polls: polls, router: router, errors: errors, runtime: runtime, isOnce: isOnce)
@@ -76,6 +77,8 @@ final class Session {
     events.run {
       self.share = share
       events.committer.fitCommits(toStateOf: configuration.state.maxSize)
+      router.valueKeeper.configure(configuration, share: share)
+      polls.feedsWithListedValues = configuration.feedsWithListedValues
       polls.limits = configuration.limits
       polls.configuredSecrets = Secrets(configuration.secrets)
       router.namesReadHere = Set(configuration.sinks.flatMap(\.from))
@@ -131,20 +134,27 @@ final class Session {
     if events.committer.hasRoom { graph.fireDeadlines(limit: Self.mostDeadlinesAnEvent) }
   }
 
-  /// When no poll or call is left, fires the remaining deadlines early. When none of those is left, the round is over.
+  /// When no poll or call is left, the round takes its next step. When there is none, it is over.
   private func finishRoundIfIdle() {
     let isPaused = backpressure.pause?.stopsCalls == true
     let isBusy = backpressure.pause == nil ? isWorking : !isPaused && graph.isCalling
     guard events.committer.hasRoom, !isBusy else { return }
     isWaitingForEndOfRound = false
     var hasFired = false
-    events.run { hasFired = !isPaused && graph.flushDeadlines(limit: Self.mostDeadlinesAnEvent) }
+    events.run { hasFired = !isPaused && advanceRound() }
     if hasFired {
       isWaitingForEndOfRound = true
       events.after(.zero) {}
     } else {
       delegate?.sessionDidFinishRound()
     }
+  }
+
+  /// Begins the feeds that wait for their parents, or else fires deadlines early. Returns false if neither is left.
+  private func advanceRound() -> Bool {
+    func flushDeadlines() -> Bool { graph.flushDeadlines(limit: Self.mostDeadlinesAnEvent) }
+    if graph.hasBacklog || feeds.nextGenerationReadsState, flushDeadlines() { return true }
+    return feeds.beginNextGeneration() || flushDeadlines()
   }
 
   private func cancelWork() {
@@ -177,6 +187,7 @@ extension Session: EventDelegate {
   func eventWillEnd() {
     backpressure.resume { mayResumeCalls in
       if mayResumeCalls { graph.resumeCalls() }
+      feeds.applyValueChanges()
       feeds.startDue()
     }
     errors.publishQueued()

@@ -10,6 +10,10 @@ enum Tables {
   static let inputs = Owner(subject: Digest(of: "inputs").low, part: 0)
   /// Requests that wait for the node that owns their feed or input.
   static let mail = Owner(subject: Digest(of: "mail").low, part: 0)
+  /// A row for each feed that a command has paused, by name.
+  static let pausedFeeds = Owner(subject: Digest(of: "paused feeds").low, part: 0)
+  /// The changes to values of `forEach.from` that wait for the nodes that poll them: see `ValueKeeper`.
+  static let valueNotices = Owner(subject: Digest(of: "value notices").low, part: 0)
 
   /// What nodes tell each other: see `NodeAnnouncements`.
   static let noticeboard = Owner(subject: Digest(of: "noticeboard").low, part: 0)

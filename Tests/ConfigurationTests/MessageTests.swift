@@ -55,7 +55,7 @@ struct MessageTests {
       "retry: 3": "expected a mapping, found '3'",
       "timeout: [1s]": "expected a single value, found a list",
       "replaceError: {titel: x}": "'titel' is not a field that can be set; did you mean 'title'?",
-      "forEach: {path: a}": "unknown key 'path'; expected file",
+      "forEach: {path: a}": "unknown key 'path'; expected file or from",
       "forEach: {file: none.txt}": "cannot read none.txt: No such file or directory",
       "forEach: [{id: 1, a: 1}, {id: 1, a: 2}]": "another value, on line 2, is also known as '1'; give each its own id",
     ]) { webFeed(keys: $0) }

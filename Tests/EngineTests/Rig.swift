@@ -45,7 +45,7 @@ final class Rig {
   }
 
   static func load(_ yaml: String) throws -> Configuration {
-    let plugins = [PluginType(HTTP.self), PluginType(Timer.self), PluginType(Values.self)]
+    let plugins = [PluginType(HTTP.self), PluginType(Timer.self), PluginType(Values.self), PluginType(Numbered.self)]
     let text = "defaults: {retry: {attempts: 1}}\n" + yaml.replacing("$URL", with: "http://127.0.0.1:9")
     var configuration = try ConfigurationLoader(
       plugins: plugins, environment: ["MY_TOKEN": secret, "OTHER_TOKEN": otherSecret]

@@ -6,6 +6,7 @@ import Streams
 /// Takes records to the journal, and to the streams that read them.
 final class RecordRouter {
   let graph: StreamGraph
+  let valueKeeper: ValueKeeper
   /// The names that this node's sinks read. Records of a name that no sink reads are not journaled.
   var namesReadHere: Set<String> = []
   /// The names that the sinks of other nodes read.
@@ -18,8 +19,9 @@ final class RecordRouter {
   private let bufferedStore: BufferedStore
   private let secrets: Secrets
 
-  init(graph: StreamGraph, bufferedStore: BufferedStore, secrets: Secrets) {
+  init(graph: StreamGraph, valueKeeper: ValueKeeper, bufferedStore: BufferedStore, secrets: Secrets) {
     self.graph = graph
+    self.valueKeeper = valueKeeper
     self.bufferedStore = bufferedStore
     self.secrets = secrets
   }
@@ -46,6 +48,7 @@ final class RecordRouter {
 
   /// Takes a record that leaves a stream. The graph itself passes it on to other streams.
   func emit(_ record: Record, on stream: String) {
+    if valueKeeper.hasChildren(stream) { valueKeeper.take(record.masked(by: secrets), from: stream) }
     guard isJournaled(stream) else { return }
     bufferedStore.append(stream: stream, body: record.masked(by: secrets).journalBody)
   }

@@ -10,15 +10,17 @@ final class Feed {
   /// The usual time between its polls.
   private(set) var interval: Duration
   let tables: Tables.Feed
-  let behavior: SourceBehavior
+  private(set) var behavior = SourceBehavior()
+  /// Whether `behavior` is the plugin's own, and not a guess. With `forEach.from`, it may take a value to make one.
+  private(set) var knowsBehavior = false
   /// The plugin, if its options are the same for every poll. Reading the options costs as much as a request.
-  private let plugin: (any SourcePlugin)?
+  private var plugin: (any SourcePlugin)?
   /// See `PollJob.meaning`.
-  let meaning: Digest?
+  private(set) var meaning: Digest?
   let watchDigest: UInt64
   /// Whether the last record of each id is stored, which `removed`, `unchanged`, `previous` and `diff` need.
-  let keepsRecords: Bool
-  private let emittedChanges: Set<Change>
+  private(set) var keepsRecords = false
+  private var emittedChanges: Set<Change> = []
   private let makesRequests: Bool
 
   /// The instances that this node polls, by the digest of their `forEach` value.
@@ -30,21 +32,40 @@ final class Feed {
   var pollsUnderWay = 0
   /// Whether so many feeds have its period that their polls are spread over the period.
   var isCrowded = false
+  var isPaused = false
+  /// In a single round, a feed with `forEach.from` waits until its parents are done.
+  var isHeldForParent = false
+  /// See `FeedFamily.followers`.
+  var followers: [UInt64] = []
+  var nextOrdinal = 0
+  /// The records that this node has emitted for it since an uptime.
+  var recordsCounted = 0
+  let countedSince: Duration
+  /// When the last polls of a feed with `forEach` began, as many as `status` shows.
+  private var lastStarts: [Instant] = []
 
-  init(_ definition: FeedDefinition, now: Instant) {
+  init(_ definition: FeedDefinition, now: Instant, uptime: Duration) {
     let source = definition.source
     self.definition = definition
     values = definition.values
     tables = Tables.Feed(name: definition.name)
     interval = Turns.interval(of: definition.schedule, now: now)
-    let sample = source.sample(each: definition.forEach?.first, now: now)
+    countedSince = uptime
+    watchDigest = Digest(of: source.watch?.source ?? "").low
+    makesRequests = source.plugin.options.contains(where: \.shape.isURL)
+    learnBehavior(each: definition.forEach?.first, now: now)
+  }
+
+  /// Makes the plugin for one value, and works out all that depends on its behavior.
+  func learnBehavior(each: FeedDefinition.Each?, now: Instant) {
+    let source = definition.source
+    let sample = source.sample(each: each, now: now)
+    knowsBehavior = sample != nil
     behavior = source.behavior(of: sample)
     plugin = source.hasFixedOptions ? sample : nil
     let asked: Set<Change> = if case .changes(let changes) = definition.emit { changes } else { [] }
     emittedChanges = behavior.isIncremental ? asked.subtracting([.removed]) : asked
     keepsRecords = definition.needsPrevious || !emittedChanges.isDisjoint(with: [.removed, .unchanged])
-    watchDigest = Digest(of: source.watch?.source ?? "").low
-    makesRequests = source.plugin.options.contains(where: \.shape.isURL)
     let rules: JSON = [
       JSON(definition.filter?.source), JSON(source.watch?.source), .bool(keepsRecords),
       .bool(definition.emit == .snapshot),
@@ -58,12 +79,28 @@ final class Feed {
   /// The settings for a poll. They are kept only for a feed with several values, since most feeds are idle.
   var pollSettings: PollJob.Settings {
     let current = settings ?? PollJob.Settings(of: definition, plugin: plugin)
-    if values.count > 1 { settings = current }
+    if values.count > 1 || definition.parent != nil { settings = current }
     return current
   }
 
   /// The instances in the order of their `forEach` values.
   var orderedInstances: [FeedInstance] { instances.values.sorted { $0.ordinal < $1.ordinal } }
+
+  /// Whether a poll that has a successor is followed by it without a pause.
+  var repeatsAtOnce: Bool { definition.schedule == .continuous || definition.schedule == .never }
+
+  func takeOrdinal() -> Int {
+    nextOrdinal += 1
+    return nextOrdinal - 1
+  }
+
+  /// Notes a poll of one of its values. Returns the time before which no poll is among the feed's last, if it is known.
+  func notePoll(beganAt time: Instant) -> Instant? {
+    guard definition.forEach != nil else { return nil }
+    if lastStarts.count == PollHistory.length { lastStarts.removeFirst() }
+    lastStarts.append(time)
+    return lastStarts.count == PollHistory.length ? lastStarts.min() : nil
+  }
 
   /// `run --once` passes over a source that pushes, since there is no telling when it has heard enough.
   var isLeftOutOfRound: Bool { behavior.lifetime.isPush && !definition.isTrial }
@@ -98,7 +135,7 @@ final class FeedInstance {
     /// In its feed's queue.
     case due
     case polling(FeedPoll)
-    /// It is not polled again, because it has ended for good or is no longer this node's.
+    /// It is not polled again, because it is paused, has ended for good or is no longer this node's.
     case retired
   }
 
@@ -121,6 +158,10 @@ final class FeedInstance {
   /// The batch that holds the end of its last poll.
   var batchOfLastPoll = 0
   var claim: QuotaShares.Claim?
+  /// For a value of `forEach.from`: its latest `StoredValue.version`.
+  var parentVersion: UInt64 = 0
+  /// True until `Feeds.begin` has been called for it.
+  var isNew = true
 
   init(feed: Feed, each: FeedDefinition.Each?, key: Digest, memory: FeedMemory) {
     self.feed = feed
@@ -131,6 +172,12 @@ final class FeedInstance {
 
   var isWaiting: Bool { if case .waiting = activity { true } else { false } }
   var poll: FeedPoll? { if case .polling(let poll) = activity { poll } else { nil } }
+
+  /// Whether its parent record has been added or changed since its last poll.
+  var hasNewParent: Bool { parentVersion != memory.parentVersion }
+
+  /// Whether a feed below it has yet to be offered all its items.
+  var hasNewFollowers: Bool { !feed.followers.allSatisfy { memory.followers.contains($0) } }
 
   /// Where in a crowded period it is polled, from 0 to 1. Steps of the golden ratio spread any number evenly.
   var phase: Double { (Double(ordinal) * 0.618_033_988_749_895).truncatingRemainder(dividingBy: 1) }

@@ -36,6 +36,12 @@ struct FeedMemory {
   var goneInARow = 0
   /// The cursor that a reload has outdated, and when. It comes back if the edit is undone soon.
   private var setAside: (source: SourceMemory, at: Instant)?
+  /// For a value of `forEach.from`: the `StoredValue.version` of its last poll.
+  var parentVersion: UInt64 = 0
+  /// Those of the feed's `followers` that have been offered all its items.
+  var followers: [UInt64] = []
+  var pausedAt: Instant?
+  var history = PollHistory()
 
   init(since: Instant) { self.since = since }
 
@@ -62,6 +68,10 @@ struct FeedMemory {
     lastSuccess = reader.time() ?? source.lastSuccess
     goneInARow = reader.number() ?? 0
     if let time = reader.time() { setAside = (SourceMemory(from: &reader), time) }
+    parentVersion = reader.flag() ? reader.word() ?? 0 : 0
+    while reader.flag(), let follower = reader.word() { followers.append(follower) }
+    pausedAt = reader.time()
+    history = PollHistory(from: &reader)
   }
 
   /// Prepares for polls with these options. If they would drop the cursor, it is set aside, since the file may have
@@ -86,6 +96,7 @@ struct FeedMemory {
     lastRecord = lastRecord.map(move)
     failingSince = failingSince.map(move)
     lastSuccess = lastSuccess.map(move)
+    pausedAt = pausedAt.map(move)
     setAside = setAside.map { ($0.source, move($0.at)) }
     // This one never moves forward, because a request for what is new since `$lastSuccess` would then skip items.
     source.lastSuccess = source.lastSuccess.map { min($0, move($0)) }
@@ -93,7 +104,7 @@ struct FeedMemory {
 
   var bytes: Bytes {
     var bytes = Bytes()
-    bytes.reserveCapacity(240)
+    bytes.reserveCapacity(512)
     bytes.append(time: since)
     source.write(to: &bytes)
     bytes.append(word: options)
@@ -111,6 +122,15 @@ struct FeedMemory {
     bytes.append(number: goneInARow)
     bytes.append(time: setAside?.at)
     setAside?.source.write(to: &bytes)
+    bytes.append(flag: parentVersion != 0)
+    if parentVersion != 0 { bytes.append(word: parentVersion) }
+    for follower in followers {
+      bytes.append(flag: true)
+      bytes.append(word: follower)
+    }
+    bytes.append(flag: false)
+    bytes.append(time: pausedAt)
+    history.write(to: &bytes)
     return bytes
   }
 }

@@ -15,6 +15,9 @@ final class FeedPoll {
 
   private unowned let instance: FeedInstance
   private let feed: Feed
+  /// The instance's value, with its parent record if it has one.
+  private let each: FeedDefinition.Each?
+  private let parentVersion: UInt64
   private let events: EventRunner
   private let polls: PollRunner
   private let router: RecordRouter
@@ -23,6 +26,9 @@ final class FeedPoll {
   private var poll: Poll?
   private var isCancelled = false
   private var pageCount = 0
+  private var itemCount = 0
+  /// Set if feeds below this one have yet to be offered all its items: those feeds, and the ids of this poll.
+  private var offer: (followers: [UInt64], ids: Set<Digest>)?
   private var detector: ChangeDetector
   /// Whether `firstRun: skip` holds back this poll's records.
   private let isSilent: Bool
@@ -38,27 +44,37 @@ final class FeedPoll {
   ///
   /// - Parameter onProgress: is called whenever the instance's memory has changed. The last call has the poll's end.
   init(
-    _ instance: FeedInstance, turn: Instant, polls: PollRunner, router: RecordRouter, errors: ErrorReporter,
+    _ instance: FeedInstance, each: FeedDefinition.Each?, turn: Instant, polls: PollRunner, router: RecordRouter,
+    errors: ErrorReporter,
     onProgress: @escaping (FeedPoll, PollEnd?) -> Void
   ) {
     self.instance = instance
+    self.each = each
     self.turn = turn
     self.polls = polls
     self.router = router
     self.errors = errors
     self.onProgress = onProgress
     feed = instance.feed
+    parentVersion = instance.parentVersion
     events = polls.events
     began = events.now
     detector = ChangeDetector(
       for: instance, bufferedStore: events.bufferedStore, configuredSecrets: polls.configuredSecrets)
     isSilent = feed.definition.skipsFirstRun && !instance.memory.isPrimed && !feed.behavior.lifetime.runsOn
     var job = PollJob(
-      settings: feed.pollSettings, began: began, memory: instance.memory.source, each: instance.each,
-      meaning: feed.meaning?.followed(by: Digest(of: instance.each?.value ?? .null)),
+      settings: feed.pollSettings, began: began, memory: instance.memory.source, each: each,
+      meaning: feed.meaning?.followed(by: Digest(of: each?.variable ?? .null)),
       hasHistory: instance.mayHaveStoredIDs || feed.behavior.lifetime.runsOn)
     isResumed = !job.memory.position.isNull && job.keepsCursor
     job.pageForm = pageForm
+    job.isEachFetched = each?.parent != nil
+    // The parent record may have been removed and added again, and the values below this one were removed with it.
+    if instance.hasNewParent { instance.memory.followers = [] }
+    if instance.hasNewFollowers {
+      offer = (feed.followers, [])
+      job.memory.validators = nil
+    }
     poll = polls.start(job) { [self] poll, pollEvents in events.run { take(pollEvents, of: poll) } }
   }
 
@@ -77,7 +93,7 @@ final class FeedPoll {
   }
 
   private var goesOnlyToJournal: Bool {
-    router.isJournaled(feed.name) && !router.namesReadByStreams.contains(feed.name)
+    router.isJournaled(feed.name) && !router.namesReadByStreams.contains(feed.name) && feed.followers.isEmpty
   }
 
   private func take(_ pollEvents: [PollEvent], of poll: Poll) {
@@ -116,6 +132,9 @@ final class FeedPoll {
 
   private func take(_ page: HashedPage) {
     pageCount += 1
+    itemCount += page.itemCount
+    // A source that runs on may never end, but `check --state` must know its options to recognize a rename.
+    if feed.behavior.lifetime.runsOn { instance.memory.options = feed.definition.source.fingerprint.low }
     if var checkpoint = page.checkpoint {
       checkpoint.lastSuccess = instance.memory.source.lastSuccess
       instance.memory.source = checkpoint
@@ -125,11 +144,13 @@ final class FeedPoll {
     }
     for error in faults.add(page.errors) { errors.reportItem(error, of: instance) }
     let isSnapshot = feed.definition.emit == .snapshot
-    let changes = detector.compare(page, at: events.now, listsUnchanged: isSnapshot || feed.emits(.unchanged))
+    let listsUnchanged = isSnapshot || feed.emits(.unchanged) || offer != nil
+    let changes = detector.compare(page, at: events.now, listsUnchanged: listsUnchanged)
     if isSnapshot {
       for item in changes.items { snapshot.add(item, as: record(of: item, in: page), of: page) }
-    } else if !isSilent {
-      emit(changes.items, of: page)
+    } else {
+      if !isSilent { emit(changes.items, of: page) }
+      if offer != nil { offerToFollowers(changes.items, of: page) }
     }
     errors.logOnce(page.warnings, about: instance.label)
     faults.add(conflictingIDs: changes.conflictingIDs)
@@ -153,10 +174,18 @@ final class FeedPoll {
       if item.isAddedUnderOwnID && !journalBodies.isEmpty {
         router.publish(journalBodies: [journalBodies[item.index]], from: name)
       } else {
-        router.publish(record(of: item, in: page), from: name)
+        publish(record(of: item, in: page))
       }
     }
     noteEmitted(count)
+  }
+
+  private func offerToFollowers(_ items: [ChangeDetector.ItemChange], of page: HashedPage) {
+    for item in items {
+      let record = page.record(at: item.index, id: item.newID)
+      if feed.emits(.removed) && !feed.behavior.lifetime.runsOn { offer?.ids.insert(Digest(of: record.id)) }
+      if isSilent || !feed.emits(item.change) { router.valueKeeper.offer(record, from: feed.name) }
+    }
   }
 
   private func record(of item: ChangeDetector.ItemChange, in page: HashedPage) -> Record {
@@ -190,7 +219,13 @@ final class FeedPoll {
       for record in detector.presentRecords() { emit(record, again: .unchanged) }
     }
     guard case .complete = end.outcome else { return sweep(missing: .keep, before: end) }
-    sweep(missing: ruleForMissingIDs(coverage: isResumed ? .partial : end.coverage), before: end)
+    let rule = ruleForMissingIDs(coverage: isResumed ? .partial : end.coverage)
+    // A follower that was away has missed the removals of that time.
+    if let offer, reportsRemovals, !feed.behavior.lifetime.runsOn, rule == .drop {
+      let key = each.map { FeedDefinition.Each(polls.configuredSecrets.masked($0.value)).key }
+      router.valueKeeper.removeValues(of: feed.name, each: key, except: offer.ids.union(unreadIDs))
+    }
+    sweep(missing: rule, before: end)
   }
 
   private var reportsRemovals: Bool { feed.emits(.removed) && !isSilent }
@@ -230,8 +265,12 @@ final class FeedPoll {
   }
 
   private func finish(_ end: PollEnd) {
-    defer { onProgress(self, end) }
+    defer {
+      addToHistory(end)
+      onProgress(self, end)
+    }
     instance.memory.polls += 1
+    instance.memory.parentVersion = parentVersion
     instance.memory.lastTurn = turn
     instance.memory.options = feed.definition.source.fingerprint.low
     instance.memory.host = end.host ?? instance.memory.host
@@ -240,6 +279,7 @@ final class FeedPoll {
       return fail(error, isAtFirstRequest: end.requests == 1)
     case .complete:
       instance.memory.isPrimed = true
+      if let offer { instance.memory.followers = offer.followers.filter { feed.followers.contains($0) } }
       instance.memory.lastSuccess = began
       if feed.definition.emit == .snapshot { emitSnapshotIfChanged() }
     case .unchanged:
@@ -254,14 +294,29 @@ final class FeedPoll {
     endRunOfFailures()
   }
 
+  private func addToHistory(_ end: PollEnd) {
+    let outcome: PollHistory.Entry.Outcome =
+      switch end.outcome {
+      case .complete, .unfinished: .ok
+      case .unchanged: .unchanged
+      case .failed: .failed
+      }
+    let entry = PollHistory.Entry(
+      beganAt: began, duration: max(events.now - began, .zero), outcome: outcome, pages: pageCount, items: itemCount,
+      records: emitted, error: instance.memory.lastError)
+    instance.memory.history.add(entry, droppingBefore: feed.notePoll(beganAt: began))
+  }
+
   private func emitSnapshotIfChanged() {
     let digest = snapshot.hashes.digest(watch: feed.watchDigest)
     let formerDigest = snapshot.formerHashes.digest(watch: feed.watchDigest)
-    if digest.differs(from: instance.memory.list) && formerDigest.differs(from: instance.memory.list) {
-      let plugin = feed.definition.source.name
-      emit(withEach(Record(snapshot: snapshot.records, feed: feed.name, plugin: plugin, at: events.now)))
-    }
+    let hasChanged = digest.differs(from: instance.memory.list) && formerDigest.differs(from: instance.memory.list)
     instance.memory.list = digest
+    guard hasChanged || offer != nil else { return }
+    let plugin = feed.definition.source.name
+    let record = withEach(Record(snapshot: snapshot.records, feed: feed.name, plugin: plugin, at: events.now))
+    if hasChanged { emit(record) }
+    if offer != nil { router.valueKeeper.offer(record, from: feed.name) }
   }
 
   private func fail(_ error: FetchError, isAtFirstRequest: Bool) {
@@ -286,12 +341,16 @@ final class FeedPoll {
 
   private func withEach(_ record: Record) -> Record {
     var record = record
-    record[extra: .each] = instance.each?.value
+    record[extra: .each] = each?.value
+    if let parent = each?.parent { record[extra: .parent] = parent[.id] }
     return record
   }
 
   private func emit(_ stored: Record, again change: Change) {
     var record = stored.with(change)
+    // The record may have been stored under the feed's former name.
+    record[.stream] = .string(feed.name)
+    record[.feed] = .string(feed.name)
     record[.fetchedAt] = .string(events.now.iso8601Milliseconds)
     emit(record)
   }
@@ -299,12 +358,18 @@ final class FeedPoll {
   private func emit(_ record: Record) {
     guard !isSilent else { return }
     noteEmitted(1)
+    publish(record)
+  }
+
+  private func publish(_ record: Record) {
     router.publish(record, from: feed.name)
+    if !feed.followers.isEmpty { router.valueKeeper.take(record, from: feed.name) }
   }
 
   private func noteEmitted(_ count: Int) {
     guard count > 0 else { return }
     emitted += count
+    feed.recordsCounted += count
     instance.memory.records += count
     instance.memory.lastRecord = events.now
   }

@@ -12,9 +12,12 @@ extension Feeds {
     var oldFeeds = Dictionary(all.map { ($0.name, $0) }) { first, _ in first }
     var editedNames: Set<String> = []
     let previous = exchange(&all, with: [])
+    let uptime = events.scheduler.uptime
     for definition in configuration.feeds {
       guard let feed = oldFeeds[definition.name], feed.canAdopt(definition) else {
-        all.append(Feed(definition, now: events.now))
+        let feed = Feed(definition, now: events.now, uptime: uptime)
+        feed.isHeldForParent = isOnce && definition.parent != nil
+        all.append(feed)
         continue
       }
       oldFeeds[definition.name] = nil
@@ -26,18 +29,25 @@ extension Feeds {
     for feed in previous where oldFeeds[feed.name] != nil { close(feed) }
 
     let kept = all.flatMap(\.orderedInstances).map { (instance: $0, hadClaim: $0.claim != nil) }
+    let namesWithOtherFollowers = linkToFamily()
     let added = loadInstances(of: configuration, share: share)
+    reloadPauses()
     for (instance, hadClaim) in kept where instance.feed.instances[instance.key] != nil {
       let isEdited = editedNames.contains(instance.feed.name)
       // Any edit may have changed a quota, or this feed's share of it.
       if instance.isWaiting && (isEdited || hadClaim || instance.claim != nil) { schedule(instance) }
-      if isEdited { updateHealth(of: instance) }
+      if isEdited && !instance.feed.isPaused { updateHealth(of: instance) }
+      guard namesWithOtherFollowers.contains(instance.feed.name) else { continue }
+      forgetDepartedFollowers(of: instance)
+      if owesItemsToFollowers(instance) { enqueue(instance) }
     }
     for instance in added {
       begin(instance)
-      if interrupted[instance.feed.name]?.contains(instance.key) == true { enqueue(instance) }
+      let owed = interrupted[instance.feed.name] ?? instance.feed.definition.was.flatMap { interrupted[$0] }
+      if owed?.contains(instance.key) == true { enqueue(instance) }
     }
     watchFiles()
+    followNotices()
     for feed in all where isOnce && feed.isLeftOutOfRound {
       runtime.log.info("the feed \(feed.name.quoted) waits for pushed messages, so a single round passes over it")
     }
@@ -47,7 +57,21 @@ extension Feeds {
   func close() {
     all.forEach(close)
     all = []
+    childFeeds = [:]
     watchFiles()
+    followNotices()
+  }
+
+  /// Returns the names of the feeds whose followers have changed.
+  private func linkToFamily() -> Set<String> {
+    var names: Set<String> = []
+    childFeeds = [:]
+    for feed in all {
+      if feed.definition.parent != nil { childFeeds[feed.name] = feed }
+      let followers = valueKeeper.family.followers[feed.name] ?? []
+      if exchange(&feed.followers, with: followers) != followers { names.insert(feed.name) }
+    }
+    return names
   }
 
   private func close(_ feed: Feed) {
@@ -64,43 +88,55 @@ extension Feeds {
     var ordinal = 0
     for feed in all {
       feed.isCrowded = countsByInterval[feed.interval] ?? 0 >= Turns.crowd
-      added += loadInstances(of: feed, firstOrdinal: ordinal, share: share)
-      ordinal += feed.values.count
+      feed.nextOrdinal = ordinal
+      added += loadInstances(of: feed, share: share)
+      ordinal = feed.nextOrdinal
     }
     return added
   }
 
-  private func loadInstances(of feed: Feed, firstOrdinal: Int, share: Share) -> [FeedInstance] {
+  private func loadInstances(of feed: Feed, share: Share) -> [FeedInstance] {
     var old = exchange(&feed.instances, with: [:])
     var added: [FeedInstance] = []
-    for (offset, each) in feed.values.enumerated() {
+    var count = 0
+    func load(_ each: FeedDefinition.Each?, parentVersion: UInt64) {
       let key = each.digest
-      guard share.polls(feed: feed.name, each: key) else { continue }
+      let ordinal = feed.takeOrdinal()
+      count += 1
+      guard share.polls(feed: feed.name, each: key) else { return }
       let known = old.removeValue(forKey: key)
       let instance = known ?? FeedInstance(feed: feed, each: each, key: key, memory: FeedMemory(since: events.now))
       instance.each = each
-      instance.ordinal = firstOrdinal + offset
+      instance.ordinal = ordinal
       instance.claim = nil
       feed.instances[key] = instance
-      if known == nil { added.append(instance) }
+      guard known == nil else { return }
+      instance.parentVersion = parentVersion
+      added.append(instance)
     }
+    for each in feed.values { load(each, parentVersion: 0) }
+    valueKeeper.followRenames(of: feed.name)
+    valueKeeper.forEachValue(of: feed.name) { load($0.each, parentVersion: $0.version) }
+    if count >= Turns.crowd { feed.isCrowded = true }
     old.values.sorted { $0.ordinal < $1.ordinal }.forEach(retire)
     loadMemories(of: added, in: feed)
     feed.instances.values.forEach(renewClaim)
-    claimForOtherNodes(feed)
+    claimForOtherNodes(feed, values: count - feed.instances.count)
     return added
   }
 
-  private func loadMemories(of instances: [FeedInstance], in feed: Feed) {
+  func loadMemories(of instances: [FeedInstance], in feed: Feed) {
     let definition = feed.definition
     let countsFromStart =
       definition.cron != nil || definition.expectedSuccess != nil || definition.expectedRecord != nil
     for start in stride(from: 0, to: instances.count, by: 4096) {
       let some = instances[start...].prefix(4096)
+      if definition.was != nil { Renaming.carryOver(some.map(\.key), of: definition, in: events.bufferedStore) }
       for (instance, row) in zip(some, events.bufferedStore.rows(feed.tables.memories, keys: some.map(\.key.bytes))) {
         if let row {
           instance.memory = FeedMemory(row.value)
           instance.mayHaveStoredIDs = true
+          if definition.parent == nil { instance.memory.parentVersion = 0 }
           // The clock may have been set back while the program was not running.
           instance.memory.lastTurn = instance.memory.lastTurn.map { min($0, events.now) }
           instance.memory.moveTimes { min($0, events.now) }
@@ -113,21 +149,18 @@ extension Feeds {
   }
 
   /// Values that other nodes poll draw on the same quotas. Each is assumed to cost as much as one of this node's.
-  private func claimForOtherNodes(_ feed: Feed) {
-    let others = feed.values.count - feed.instances.count
+  private func claimForOtherNodes(_ feed: Feed, values others: Int) {
     guard others > 0 else { return }
     let sample =
       feed.instances.values.min { $0.ordinal < $1.ordinal }?.memory
       ?? events.bufferedStore.scan(feed.tables.memories, after: nil, limit: 1).first.map { FeedMemory($0.row.value) }
-    let claim = quotas.claim(
-      plugin: feed.definition.source.name, host: sample?.host, requestsAPoll: sample?.requests ?? 1,
-      interval: feed.interval)
+    let claim = claim(of: feed, memory: sample ?? FeedMemory(since: events.now))
     for _ in 0..<others { quotas.replace(nil, by: claim) }
   }
 
   private func watchFiles() {
     var readers: [String: [FeedInstance]] = [:]
-    for feed in all where !feed.behavior.watchedFiles.isEmpty && !isOnce {
+    for feed in all where !feed.behavior.watchedFiles.isEmpty && !isOnce && feed.definition.parent == nil {
       for instance in feed.orderedInstances {
         for path in feed.definition.source.behavior(each: instance.each, now: events.now).watchedFiles {
           readers[path, default: []].append(instance)

@@ -7,51 +7,46 @@ extension Feeds {
     .object(JSONObject(all.map { ($0.name, status(of: $0)) }))
   }
 
-  /// One feed's state, with each failing `forEach` value and its error, in the order of the configuration.
+  /// One feed's state, with its last polls and its failing values.
   func details(ofFeed name: String) -> JSONObject? {
     guard let feed = all.first(where: { $0.name == name }) else { return nil }
-    var summary = Summary()
-    var errors: [Digest: String] = [:]
-    forEachValue(of: feed) { digest, memory, nextAt in
-      summary.add(memory, nextAt: nextAt)
-      if memory.health == .failing { errors[digest] = memory.health.message(memory, feed.definition) }
-    }
-    let failing = feed.values.compactMap { each -> JSON? in
-      guard let value = each?.value, let error = errors[each.digest] else { return .none }
-      return ["each": runtime.log.secrets.masked(value), "error": .string(error)]
-    }
-    return [
-      "feed": .string(name), "state": .string(summary.health.rawValue), "lastError": JSON(summary.lastError?.message),
-      "failing": .array(failing),
-    ]
+    return StoredFeeds.status(
+      of: feed.definition, family: valueKeeper.family, budgets: quotas.budgets, in: events.bufferedStore,
+      secrets: runtime.log.secrets)
   }
 
   private func status(of feed: Feed) -> JSON {
-    var summary = Summary()
-    forEachValue(of: feed) { _, memory, nextAt in summary.add(memory, nextAt: nextAt) }
+    var summary = FeedSummary()
+    for instance in feed.instances.values { summary.add(instance.memory, nextAt: nextPoll(of: instance)) }
+    let polledElsewhere = keysPolledElsewhere(of: feed)
+    if !polledElsewhere.isEmpty {
+      events.bufferedStore.forEachRow(of: feed.tables.memories) { key, row in
+        guard let digest = Digest(bytes: key), polledElsewhere.contains(digest) else { return }
+        let memory = FeedMemory(row.value)
+        summary.add(memory, nextAt: feed.isPaused ? nil : nextPoll(of: feed, after: memory))
+      }
+    }
+    let seconds = max((events.scheduler.uptime - feed.countedSince).inSeconds, 60)
     var status: JSONObject = [
-      "plugin": .string(feed.definition.source.name), "state": .string(summary.health.rawValue),
+      "plugin": .string(feed.definition.source.name), "state": summary.state(isPaused: feed.isPaused),
       "polls": JSON(summary.polls), "failures": JSON(summary.failures), "records": JSON(summary.records),
       "lastError": JSON(summary.lastError?.message), "lastAt": JSON(summary.lastAt?.iso8601Milliseconds),
       "nextAt": JSON(summary.nextAt?.iso8601Milliseconds),
     ]
     if feed.definition.forEach != nil {
-      status["each"] = JSON(feed.values.count)
+      status["each"] = JSON(feed.instances.count + polledElsewhere.count)
       status["failing"] = JSON(summary.failingValues)
     }
+    status["perHour"] = JSON((Double(feed.recordsCounted) * 36_000 / seconds).rounded() / 10)
     return .object(status)
   }
 
-  /// Visits the values that this node polls, and then those of other nodes, whose memories it reads from the store.
-  private func forEachValue(of feed: Feed, _ visit: (Digest, FeedMemory, _ nextAt: Instant?) -> Void) {
-    for (digest, instance) in feed.instances { visit(digest, instance.memory, nextPoll(of: instance)) }
-    guard feed.instances.count < feed.values.count else { return }
-    let polledElsewhere = Set(feed.values.map(\.digest)).subtracting(feed.instances.keys)
-    events.bufferedStore.forEachRow(of: feed.tables.memories) { key, row in
-      guard let digest = Digest(bytes: key), polledElsewhere.contains(digest) else { return }
-      let memory = FeedMemory(row.value)
-      visit(digest, memory, nextPoll(of: feed, after: memory))
-    }
+  /// The values that other nodes poll. Their memories must be read from the store.
+  private func keysPolledElsewhere(of feed: Feed) -> Set<Digest> {
+    guard !valueKeeper.share.isWhole else { return [] }
+    var keys = Set(feed.values.map(\.digest))
+    valueKeeper.forEachValue(of: feed.name) { keys.insert($0.digest) }
+    return keys.subtracting(feed.instances.keys)
   }
 
   private func nextPoll(of instance: FeedInstance) -> Instant? {
@@ -68,29 +63,5 @@ extension Feeds {
 
   private func nextPoll(of feed: Feed, after memory: FeedMemory) -> Instant? {
     Turns(schedule: feed.definition.schedule, memory: memory, phase: 0).next(now: events.now)
-  }
-
-  /// The figures of a feed's values, added up. The order in which they are added does not matter.
-  private struct Summary {
-    var polls = 0
-    var failures = 0
-    var records = 0
-    var failingValues = 0
-    var health = Health.ok
-    var lastError: (at: Instant, message: String)?
-    var lastAt: Instant?
-    var nextAt: Instant?
-
-    mutating func add(_ memory: FeedMemory, nextAt next: Instant?) {
-      polls += memory.polls
-      failures += memory.failures
-      records += memory.records
-      if memory.health == .failing { failingValues += 1 }
-      if health != .failing && memory.health != .ok { health = memory.health }
-      if let next { nextAt = min(next, nextAt ?? next) }
-      guard let last = memory.lastTurn else { return }
-      lastAt = max(last, lastAt ?? last)
-      if let message = memory.lastError, lastError.map({ (last, message) > $0 }) ?? true { lastError = (last, message) }
-    }
   }
 }

@@ -13,7 +13,11 @@ final class Feeds {
   let runtime: Runtime
   /// Whether this is the single round of `run --once`.
   let isOnce: Bool
+  let valueKeeper: ValueKeeper
   var all: [Feed] = []
+  /// Those with `forEach.from`, by name.
+  var childFeeds: [String: Feed] = [:]
+  var nextNoticeCheck: Alarm?
   var quotas = QuotaShares(Budgets())
   var timetable = PollTimetable()
   var lostWork = LostWork()
@@ -36,6 +40,7 @@ final class Feeds {
     events = polls.events
     self.polls = polls
     self.router = router
+    valueKeeper = router.valueKeeper
     self.errors = errors
     self.runtime = runtime
     self.isOnce = isOnce
@@ -54,16 +59,25 @@ final class Feeds {
 
   // MARK: Schedules
 
-  /// Schedules the first poll of an instance that has just been loaded.
+  /// Schedules the first poll of an instance that has just been loaded or resumed.
   func begin(_ instance: FeedInstance) {
     let feed = instance.feed
+    instance.isNew = false
+    forgetDepartedFollowers(of: instance)
+    guard !feed.isPaused else { return pause(instance) }
+    endPause(of: instance)
+    guard !feed.isHeldForParent else { return }
+    if !feed.knowsBehavior, feed.pollsUnderWay == 0, let each = loadParent(of: instance) {
+      feed.learnBehavior(each: each, now: events.now)
+    }
     guard !isOnce || !feed.isLeftOutOfRound else { return retire(instance) }
     let hasNewOptions =
       instance.memory.lastTurn != nil && instance.memory.options != feed.definition.source.fingerprint.low
     if hasNewOptions { instance.memory.goneInARow = 0 }
+    let hasTurns = feed.definition.schedule != .never || feed.definition.isTrial || nextTurn(of: instance) != nil
     let isDueAtOnce =
-      isOnce || feed.behavior.lifetime.runsOn || !feed.behavior.watchedFiles.isEmpty
-      || (hasNewOptions && feed.definition.cron == nil)
+      feed.behavior.lifetime.runsOn || !feed.behavior.watchedFiles.isEmpty || instance.hasNewParent
+      || owesItemsToFollowers(instance) || (hasTurns && (isOnce || (hasNewOptions && feed.definition.cron == nil)))
     if let delay = lostWork.delay(of: .poll(feed: feed.name, each: instance.key), at: events.scheduler.uptime) {
       instance.notBefore = events.now + delay
       schedule(instance, for: isDueAtOnce ? events.now : nextTurn(of: instance))
@@ -73,6 +87,20 @@ final class Feeds {
       schedule(instance)
     }
     if !isOnce { updateHealth(of: instance) }
+  }
+
+  /// A follower that leaves misses records, so it must be offered all items again if it comes back.
+  func forgetDepartedFollowers(of instance: FeedInstance) {
+    let followers = instance.feed.followers
+    guard !instance.memory.followers.allSatisfy({ followers.contains($0) }) else { return }
+    instance.memory.followers.removeAll { !followers.contains($0) }
+    save(instance)
+  }
+
+  /// Whether the feeds below it have no other way to learn of its items than a poll that is made for them.
+  func owesItemsToFollowers(_ instance: FeedInstance) -> Bool {
+    instance.hasNewFollowers && !instance.feed.behavior.lifetime.runsOn
+      && (instance.memory.lastTurn != nil || instance.poll != nil || instance.feed.definition.skipsFirstRun)
   }
 
   func schedule(_ instance: FeedInstance) { schedule(instance, for: nextTurn(of: instance)) }
@@ -90,11 +118,16 @@ final class Feeds {
   }
 
   func renewClaim(of instance: FeedInstance) {
-    let claim = quotas.claim(
-      plugin: instance.feed.definition.source.name, host: instance.memory.host, requestsAPoll: instance.memory.requests,
-      interval: instance.feed.interval)
+    let claim = claim(of: instance.feed, memory: instance.memory)
     quotas.replace(instance.claim, by: claim)
     instance.claim = claim
+  }
+
+  /// What the schedule of one value asks of the quotas.
+  func claim(of feed: Feed, memory: FeedMemory) -> QuotaShares.Claim? {
+    guard !feed.isPaused, feed.definition.schedule != .never else { return nil }
+    return quotas.claim(
+      plugin: feed.definition.source.name, host: memory.host, requestsAPoll: memory.requests, interval: feed.interval)
   }
 
   private func nextTurn(of instance: FeedInstance) -> Instant? {
@@ -153,6 +186,15 @@ final class Feeds {
     }
   }
 
+  /// Like `enqueue`, but a source that runs on is started again, since its poll would never end.
+  func pollAnew(_ instance: FeedInstance) {
+    if instance.feed.behavior.lifetime.runsOn, let poll = instance.poll {
+      poll.cancel()
+      endPoll(of: instance, becoming: .waiting)
+    }
+    enqueue(instance)
+  }
+
   /// Starts the polls that are due, taking one from each feed in turn.
   func startDue() {
     while !queue.isEmpty, polls.backpressure.hasRoom, let feed = queue.popFirst() {
@@ -169,6 +211,7 @@ final class Feeds {
     endPoll(of: instance, becoming: .retired)
     instance.next = nil
     instance.nextHealthCheck = nil
+    instance.isWantedAgain = false
   }
 
   private func addToQueue(_ feed: Feed) {
@@ -188,6 +231,9 @@ final class Feeds {
 
   private func start(_ instance: FeedInstance) {
     let feed = instance.feed
+    let each = feed.definition.parent == nil ? instance.each : loadParent(of: instance)
+    // Another node has removed the value, and its notice has not been read yet.
+    guard each != nil || feed.definition.parent == nil else { return drop(instance) }
     // If the poll is on time, the next one is counted from when this one was due, so that the period does not drift.
     let slack = min(feed.interval / 10, .seconds(1))
     let isOnTime = instance.next.map { (.zero...slack).contains(events.now - $0.at) } ?? false
@@ -196,7 +242,7 @@ final class Feeds {
     pollsUnderWay += 1
     feed.pollsUnderWay += 1
     runtime.observer?(.began(feed: feed.name, at: events.now))
-    let poll = FeedPoll(instance, turn: turn, polls: polls, router: router, errors: errors) {
+    let poll = FeedPoll(instance, each: each, turn: turn, polls: polls, router: router, errors: errors) {
       [unowned self] poll, end in
       updateHealth(of: instance, isMemoryChanged: true)
       if let end { finish(poll, of: instance, with: end) }
@@ -216,7 +262,7 @@ final class Feeds {
     renewClaim(of: instance)
     if lifetime.runsOn {
       instance.notBefore = events.now + Self.pauseBeforeRestart
-    } else if feed.definition.schedule == .continuous && poll.emitted == 0 {
+    } else if feed.repeatsAtOnce && poll.emitted == 0 {
       instance.notBefore = poll.began + Self.shortestIdleLongPoll
     } else {
       instance.notBefore = .distantPast

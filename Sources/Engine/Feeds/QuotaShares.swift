@@ -22,7 +22,7 @@ package struct QuotaShares {
   /// The gate counts requests in slices of the period, so a request counts for a little longer than the period.
   private static let margin = 1.005
 
-  private let budgets: Budgets
+  let budgets: Budgets
   /// By budget: how many feeds want each number of requests a period.
   private var wants: [String: [Double: Int]] = [:]
   /// By budget: the most that one feed gets.

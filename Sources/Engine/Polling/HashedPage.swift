@@ -33,6 +33,8 @@ struct HashedPage: Sendable {
   /// The faults of single items.
   var errors: [FetchError] = []
   var warnings: [String] = []
+  /// How many items the source gave, before the feed's `filter`.
+  var itemCount = 0
   /// If the page has a checkpoint: the source's memory with that cursor and the page's position.
   var checkpoint: SourceMemory?
   var receipt: PageReceipt?

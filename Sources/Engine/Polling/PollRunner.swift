@@ -9,6 +9,8 @@ final class PollRunner {
   var limits = Limits()
   /// The secrets of the present configuration, without those that a reload has replaced.
   var configuredSecrets = Secrets()
+  /// The feeds whose `each` stands in the configuration. It is nil if no feed has `forEach.from`, so that all do.
+  var feedsWithListedValues: Set<String>?
 
   private let runtime: Runtime
 
@@ -21,6 +23,10 @@ final class PollRunner {
 
   /// - Parameter read: gets each page and the end. It calls `askForPage` when it is ready for the next page.
   func start(_ job: PollJob, read: @escaping (Poll, [PollEvent]) -> Void) -> Poll {
+    var job = job
+    if let listed = feedsWithListedValues, let record = job.parent {
+      job.isEachFetched = !listed.contains(record[.feed].string ?? "")
+    }
     let worker = runtime.makeWorker(job.name)
     let chain = Confined(PollChain(job, on: worker, secrets: runtime.log.secrets), to: worker)
     let poll = Poll(chain, runner: self, read: read)

@@ -10,7 +10,7 @@ struct RecordBuilder {
   let secrets: Secrets
 
   func records(from page: Page, at time: Instant) -> HashedPage {
-    var hashed = HashedPage(errors: page.errors, warnings: page.warnings)
+    var hashed = HashedPage(errors: page.errors, warnings: page.warnings, itemCount: page.items.count)
     var records: [Record] = []
     var journalBodies: [Bytes] = []
     var writer = JSONWriter()
@@ -78,7 +78,7 @@ struct RecordBuilder {
       addsRaw = job.addsRaw
       var extras: [JSONObject.Member] = []
       if let each = job.each?.value ?? job.parent?[extra: .each] { extras.append((Record.Extra.each.rawValue, each)) }
-      if let parent = job.parent { extras.append((Record.Extra.parent.rawValue, parent[.id])) }
+      if let parent = job.parent ?? job.each?.parent { extras.append((Record.Extra.parent.rawValue, parent[.id])) }
       self.extras = extras
     }
 

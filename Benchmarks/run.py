@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cluster
 import growing
+import holding
 import polling
 import waiting
 from stage import Stage, nginx
@@ -21,6 +22,8 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "pipeline": polling.pipeline,
     "large": growing.large_replies,
     "growth": growing.steps,
+    "join": holding.join,
+    "window": holding.window,
     "fan-out": waiting.fan_out,
     "idle": waiting.idle,
     "start": waiting.start,

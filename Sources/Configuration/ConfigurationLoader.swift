@@ -82,7 +82,7 @@ package struct ConfigurationLoader: Sendable {
       }
     }
     result.streams = StreamReader(names: names, uses: uses, checker: checker)
-      .read(outline.entries(TopKey.streams), skippedFeeds: result.skippedFeeds)
+      .read(outline.entries(TopKey.streams), feeds: result.feeds, skippedFeeds: result.skippedFeeds)
     feeds.links.reportCycles(in: result)
     var sinks = SinkReader(types: sinkTypes, names: names, configuration: result, checker)
     result.sinks = sinks.read(outline.entries(TopKey.sinks))

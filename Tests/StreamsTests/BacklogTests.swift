@@ -173,7 +173,8 @@ import Testing
   }
 
   @Test func distinctLooksUpTheValuesOfABacklogTogether() throws {
-    let bench = try Bench("first: {from: a}, s: {from: first, groupBy: .feed, steps: [distinct: {by: .id}]}")
+    let bench = try Bench(
+      "first: {from: a}, s: {from: first, groupBy: .feed, steps: [distinct: {by: .id}]}", valuesInMemory: 0)
     bench.send((0..<200).map { JSON($0) })
     try bench.restart()
     bench.costs = ["first": .seconds(1)]
@@ -186,7 +187,7 @@ import Testing
   }
 
   @Test func distinctLooksUpTheValuesOfAnnouncedRecordsTogether() throws {
-    let bench = try Bench(steps: "distinct: {by: .id}")
+    let bench = try Bench("s: {from: a, steps: [distinct: {by: .id}]}", valuesInMemory: 0)
     let records = (0..<100).map { Record(Item(kind: "item", id: "\($0)"), feed: "a", plugin: nil, fetchedAt: "") }
     let count = reads(of: bench) {
       bench.graph.prefetch(for: records.map { ("a", $0) })

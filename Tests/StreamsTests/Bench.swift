@@ -40,6 +40,8 @@ final class Bench: StreamHost {
   var ownsFeeds = true
   /// How long each record takes that leaves one of these streams. It makes a stream slow without slowing the test.
   var costs: [String: Duration] = [:]
+  /// How many values a `distinct` may hold in memory, from the next edit or restart on.
+  var valuesInMemory: Int
   var afterEachTurn: () -> Void = {}
   let uptimeClock = VirtualScheduler()
   let store: CountingStore
@@ -52,7 +54,8 @@ final class Bench: StreamHost {
   private var emitted: [Record] = []
   private(set) var configuration = Configuration()
 
-  init(_ streams: String) throws {
+  init(_ streams: String, valuesInMemory: Int = RecentValues.capacity) throws {
+    self.valuesInMemory = valuesInMemory
     store = CountingStore(try SQLiteStore.temporary())
     bufferedStore = BufferedStore(store: store)
     log = Log { [notices] line in notices.withLock { $0.append(line) } }
@@ -79,7 +82,11 @@ final class Bench: StreamHost {
     throws
   {
     configuration = try load(streams, environment: environment)
-    graph.configure(configuration, isMine: isMine)
+    configure(isMine: isMine)
+  }
+
+  private func configure(isMine: (String) -> Bool) {
+    RecentValues.$capacity.withValue(valuesInMemory) { graph.configure(configuration, isMine: isMine) }
   }
 
   func load(_ streams: String, environment: [String: String] = ["KEY": "k"]) throws -> Configuration {
@@ -181,7 +188,7 @@ final class Bench: StreamHost {
     hasReloaded = false
     bufferedStore = BufferedStore(store: store)
     graph = StreamGraph(host: self)
-    graph.configure(configuration) { _ in true }
+    configure { _ in true }
   }
 
   func restart() throws {

@@ -58,7 +58,8 @@ package struct CallDefinition: Sendable {
 extension Configuration {
   /// The present name of each feed and stream that has `was`, by its old name.
   package var renamedSources: [String: String] {
-    let renames = streams.compactMap { stream in stream.was.map { ($0, stream.name) } }
+    let names = feeds.map { (was: $0.was, name: $0.name) } + streams.map { (was: $0.was, name: $0.name) }
+    let renames = names.compactMap { was, name in was.map { ($0, name) } }
     return Dictionary(renames) { first, _ in first }
   }
 }

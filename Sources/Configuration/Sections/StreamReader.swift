@@ -17,14 +17,14 @@ struct StreamReader {
   let uses: PluginUses
   let checker: Checker
 
-  func read(_ members: [YAMLNode.Member], skippedFeeds: [String]) -> [StreamDefinition] {
+  func read(_ members: [YAMLNode.Member], feeds: [FeedDefinition], skippedFeeds: [String]) -> [StreamDefinition] {
     let outlines = members.map(outline)
     var silent = Set(skippedFeeds)
     for outline in sourcesFirst(outlines) {
       let isSilent = outline.sources.map { silent.contains($0.name) }
       if outline.joining == .merge ? !isSilent.contains(false) : isSilent.contains(true) { silent.insert(outline.name) }
     }
-    var oldNames: Set<String> = []
+    var oldNames = Set(feeds.compactMap(\.was))
     return outlines.map { outline in
       var stream = stream(outline, isSilent: silent.contains(outline.name))
       stream.was = oldName(in: outline.section, taken: &oldNames)
@@ -97,7 +97,7 @@ struct StreamReader {
     if names.contains(name) {
       checker.report("\(name.quoted) is still in use, so 'was' cannot take its state", at: position)
     } else if !taken.insert(name).inserted {
-      checker.report("another stream has 'was: \(name)' already", at: position)
+      checker.report("another feed or stream has 'was: \(name)' already", at: position)
     }
     return name
   }

@@ -18,6 +18,8 @@ final class RecordRouter {
 
   private let bufferedStore: BufferedStore
   private let secrets: Secrets
+  /// One buffer for all records saves a large allocation for each.
+  private var writer = JSONWriter()
 
   init(graph: StreamGraph, valueKeeper: ValueKeeper, bufferedStore: BufferedStore, secrets: Secrets) {
     self.graph = graph
@@ -28,7 +30,7 @@ final class RecordRouter {
 
   /// Takes a record of a feed, an input, `errors` or `health`. Its secrets must have been masked.
   func publish(_ record: Record, from name: String) {
-    if isJournaled(name) { bufferedStore.append(stream: name, body: record.journalBody) }
+    if isJournaled(name) { bufferedStore.append(stream: name, body: journalBody(of: record)) }
     if forwarder?.forward(record, from: name) != true { graph.send(record, from: name) }
   }
 
@@ -50,7 +52,14 @@ final class RecordRouter {
   func emit(_ record: Record, on stream: String) {
     if valueKeeper.hasChildren(stream) { valueKeeper.take(record.masked(by: secrets), from: stream) }
     guard isJournaled(stream) else { return }
-    bufferedStore.append(stream: stream, body: record.masked(by: secrets).journalBody)
+    bufferedStore.append(stream: stream, body: journalBody(of: record.masked(by: secrets)))
+  }
+
+  private func journalBody(of record: Record) -> Bytes {
+    let body = record.journalBody(using: &writer)
+    // Do not keep the memory of a very large record, such as a batch.
+    if body.count > 1 << 20 { writer = JSONWriter() }
+    return body
   }
 
   func isJournaled(_ name: String) -> Bool { namesReadHere.contains(name) || namesReadElsewhere.contains(name) }

@@ -3,6 +3,8 @@ import Hashing
 import Platform
 
 /// The values that have passed a `distinct` step, each with its time. The store deletes those that have expired.
+///
+/// A value goes to `RecentValues` while there is room. Otherwise it gets a row of its own, as all did in the first release.
 final class PassedValues: Prefetcher {
   /// One look-up in the store costs about as much as reading this many keys in order.
   private static let keysPerLookUp = 16
@@ -12,6 +14,9 @@ final class PassedValues: Prefetcher {
   private let table: StateTable
   private let expression: Expression
   private let window: Duration
+  private let recent: RecentValues
+  /// Whether any value may have a row of its own.
+  private var hasRows: Bool
   private var lookUps = 0
   /// The stored keys. It is filled bit by bit as look-ups add up, so a quiet step never reads or holds them.
   private var filter: BloomFilter?
@@ -26,22 +31,32 @@ final class PassedValues: Prefetcher {
     table = context.storage.table(.seen)
     self.expression = expression
     self.window = window
-    noteWindow(in: context.storage.table(.counters))
+    let isLonger = Self.store(window, in: context.storage.table(.counters))
+    recent = RecentValues(
+      log: context.storage.table(.queues), window: window, extendsExpiry: isLonger, now: context.host.now)
+    hasRows = !table.scan(after: nil, limit: 1).isEmpty
+    if isLonger, hasRows { extendExpiry() }
     host.add(self)
   }
 
   /// Remembers the value, unless it has passed within the window. Returns whether it is new.
   func insert(_ value: JSON, group: RecordGroup) -> Bool {
     let key = group.followed(by: Digest(of: value))
-    if let time = storedRow(key).flatMap(Self.timePassed), host.now < time + window { return false }
+    let now = host.now
+    if let time = recent.timePassed(key), now < time + window { return false }
+    if hasRows, let time = storedRow(key).flatMap(Self.timePassed), now < time + window { return false }
+    if recent.add(key, at: now) { return true }
+    hasRows = true
     filter?.insert(key)
-    let row = remember(key.bytes, passedAt: host.now)
+    let row = remember(key.bytes, passedAt: now)
     if !prefetched.isEmpty, prefetched[key] != nil { prefetched[key] = row }
     return true
   }
 
   func expect(_ record: Record, group: RecordGroup) {
-    guard let value = try? expression.first(record.json, in: Scope(now: host.now)) else { return }
+    guard hasRows || recent.isFull, let value = try? expression.first(record.json, in: Scope(now: host.now)) else {
+      return
+    }
     let key = group.followed(by: Digest(of: value))
     if mayBeStored(key) { expectedKeys.append(key) }
   }
@@ -82,14 +97,17 @@ final class PassedValues: Prefetcher {
     return reader.number().map(Instant.init(unixMicroseconds:))
   }
 
-  /// Stores the window. If an edit has made it longer, each row gets a later expiry, so that the store keeps it.
-  private func noteWindow(in settings: StateTable) {
+  /// Stores the window, and returns whether an edit has made it longer.
+  private static func store(_ window: Duration, in settings: StateTable) -> Bool {
     let key = Bytes("within".utf8)
     var reader = ByteReader(settings[key] ?? [])
     let oldWindow = reader.number()
-    guard oldWindow != window.inMicroseconds else { return }
-    settings[key] = Bytes(numbers: window.inMicroseconds)
-    guard (oldWindow ?? 0) < window.inMicroseconds else { return }
+    if oldWindow != window.inMicroseconds { settings[key] = Bytes(numbers: window.inMicroseconds) }
+    return (oldWindow ?? 0) < window.inMicroseconds
+  }
+
+  /// Gives each row a later expiry, so that the store keeps it for the whole window.
+  private func extendExpiry() {
     table.forEachRow { key, row in
       if let time = Self.timePassed(in: row.value) { remember(key, passedAt: time) }
     }

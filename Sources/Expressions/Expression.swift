@@ -15,6 +15,8 @@ package struct Expression: Sendable {
 
   package var source: String { text.text }
   package let usesNow: Bool
+  /// Whether it holds `@html`, and so escapes its result by itself.
+  package let usesHTMLFormat: Bool
   package let variableFields: [VariableField]
 
   private let text: SourceText
@@ -36,6 +38,7 @@ package struct Expression: Sendable {
     plainPath = root.plainPath
     text = parser.lexer.source
     usesNow = parser.names.usesNow
+    usesHTMLFormat = parser.names.usesHTMLFormat
     variables = parser.names.usedGlobals
     variableFields = parser.names.globalFields
     functions = parser.names.functions

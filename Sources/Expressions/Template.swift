@@ -65,9 +65,16 @@ package struct Template: Sendable {
 
   /// The text, with null as nothing and any other result that is not text as JSON.
   package func text(_ input: JSON, in scope: Scope) throws(ExpressionError) -> String {
+    try text(input, in: scope) { result, _ in result }
+  }
+
+  /// The same, with each result passed through `escape`.
+  package func text(_ input: JSON, in scope: Scope, escaping escape: (_ result: String, Expression) -> String)
+    throws(ExpressionError) -> String
+  {
     var text = literalPrefix
     for slot in slots {
-      text += try slot.expression.first(input, in: scope).text ?? ""
+      text += escape(try slot.expression.first(input, in: scope).text ?? "", slot.expression)
       text += slot.textAfter
     }
     return text

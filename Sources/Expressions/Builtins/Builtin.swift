@@ -13,7 +13,8 @@ enum Builtin: Sendable {
 
   /// By `name/arity`.
   static let all: [String: Builtin] = Dictionary(
-    [general, generators, paths, collections, strings, regexes, math, dates].joined().map { ($0.signature, $0.builtin) }
+    [general, generators, paths, collections, strings, regexes, math, dates, hashes].joined()
+      .map { ($0.signature, $0.builtin) }
   ) { first, _ in first }
 
   /// The names of jq that reach the environment, files or the process.

@@ -8,6 +8,7 @@ extension Builtin {
       ("tostring/0", unary { .string(try $1.text($0)) }),
       ("tojson/0", unary { .string(try $1.json($0)) }),
       ("fromjson/0", unary(fromJSON)),
+      ("css/1", .node { arguments, offset in try Selecting(arguments[0], at: offset) }),
       ("tonumber/0", unary(toNumber)),
       (
         "toboolean/0",

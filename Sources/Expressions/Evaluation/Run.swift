@@ -16,6 +16,8 @@ struct Failure: Error {
 /// A limit that an evaluation has reached. Nothing in the expression can catch it.
 enum Limit: Error {
   case steps, memory, recursion, valueDepth, backtracking
+  /// The HTML that `css` reads is past a limit, which the text names.
+  case html(String)
 
   var message: String {
     switch self {
@@ -24,6 +26,7 @@ enum Limit: Error {
     case .recursion: "the expression recurses too deeply"
     case .valueDepth: "the expression builds a value deeper than \(Expression.maxValueDepth) levels"
     case .backtracking: "the regular expression backtracks too much"
+    case .html(let reason): reason
     }
   }
 }

@@ -16,6 +16,7 @@ struct Names {
   var usedGlobals: Set<String> = []
   var globalFields: [Expression.VariableField] = []
   var usesNow = false
+  var usesHTMLFormat = false
   var functions: [Function] = []
   private(set) var nextID = 0
 

@@ -185,6 +185,7 @@ extension Parser {
     let start = offset
     guard case .format(let name) = token else { throw unexpected("a format") }
     guard let format = TextFormat(rawValue: name) else { throw error(TextFormat.complaint(about: name)) }
+    if format == .html { names.usesHTMLFormat = true }
     try lexer.advance()
     if token == .mark("\"") { return try string(format) }
     return Application([], at: start) { input, _, run in .string(try format.apply(to: input, run)) }

@@ -3,3 +3,8 @@ feeds:
   disks:
     plugin: disk-space
     with: {paths: [/, /tmp]}
+  talk:
+    plugin: mentions
+    with:
+      words: sqlite
+      baseURL: ${SEARCH_URL:-https://hn.algolia.com/api/v1}

@@ -10,10 +10,13 @@ let package = Package(
   name: "my-scheduler",
   dependencies: [.package(url: url, branch: "main")],
   targets: [
+    // The plugin as a program, which an installed scheduler loads.
+    .executableTarget(name: "lobsters", dependencies: [.product(name: "PluginKit", package: "scheduler")]),
+    // A whole scheduler with the plugin built in.
     .executableTarget(
       name: "my-scheduler",
       dependencies: [
         .product(name: "PluginKit", package: "scheduler"), .product(name: "SchedulerProgram", package: "scheduler"),
-      ])
+      ]),
   ]
 )

@@ -21,28 +21,6 @@ package struct Exec: SourcePlugin {
       guard command.first?.isEmpty == false else { throw OptionError("it needs a program", option: "command") }
       if stream { _ = try LineDocuments(ReadingSettings(reading)) }
     }
-
-    func start(in folder: String) throws(FetchError) -> Subprocess {
-      do {
-        let variables = Dictionary((env?.entries ?? []).map { ($0.name, $0.value) }) { _, last in last }
-        return try Subprocess(command, folder: folder, environment: variables)
-      } catch {
-        let isOneLine = command.count == 1 && command[0].contains(" ")
-        throw FetchError(
-          .plugin, error.description + (isOneLine ? "; write command as a list: [program, argument]" : ""))
-      }
-    }
-
-    /// Why the poll failed, or nil if the program succeeded.
-    func failure(of outcome: Subprocess.Outcome) -> FetchError? {
-      let message = "\(command[0]) \(outcome.complaint)"
-      switch outcome.ending {
-      case .exited(0): return nil
-      case .timedOut: return FetchError(.timeout, message)
-      case .tooMuchOutput: return FetchError(.limit, "\(message) (limits.bodySize)")
-      default: return FetchError(.plugin, message)
-      }
-    }
   }
 
   private let options: Options
@@ -63,7 +41,7 @@ package struct Exec: SourcePlugin {
   private func run(in context: PollContext) -> Request<ReplyBody, FetchError> {
     Request { fulfil in
       do throws(FetchError) {
-        let program = try options.start(in: context.folder)
+        let program = try Subprocess.start(options.command, env: options.env, in: context.folder)
         let answer = Confined(fulfil, to: context.scheduler)
         SystemThread(name: "exec") { [timeout = context.timeout, limit = context.limits.bodySize] in
           let result = output(of: program, timeout: timeout, limit: limit)
@@ -87,7 +65,7 @@ package struct Exec: SourcePlugin {
         program.cancel()
       }
     }
-    if let error = bufferError ?? options.failure(of: outcome) { return .failure(error) }
+    if let error = bufferError ?? outcome.failure(of: options.command[0]) { return .failure(error) }
     return Result { () throws(FetchError) in try buffer.finish() }
   }
 }

@@ -51,7 +51,7 @@ final class ProgramStream: Subscription {
   private func start() {
     do {
       reader = try LineReader(options.reading, in: context)
-      let program = try options.start(in: context.folder)
+      let program = try Subprocess.start(options.command, env: options.env, in: context.folder)
       let stream = Confined(self, to: context.scheduler)
       self.program = program
       SystemThread(name: "exec") { [mayRead] in
@@ -77,7 +77,7 @@ final class ProgramStream: Subscription {
   private func end(_ outcome: Subprocess.Outcome) {
     // If the program failed, a last line without a line break may be incomplete, so it is dropped.
     if outcome.isSuccess, let last = splitter.finish() { queue([last]) }
-    completion = options.failure(of: outcome).map { .failure($0) } ?? .finished
+    completion = outcome.failure(of: options.command[0]).map { .failure($0) } ?? .finished
     deliver()
   }
 

@@ -4,6 +4,7 @@ import Glibc
 /// A running program, in a process group of its own so that it can be ended with its children.
 ///
 /// One thread calls `run`, or `read` and then `finish`; these block. Any thread may `cancel`.
+/// A program whose input is kept open is given more with `write`, on the thread that reads.
 package final class Subprocess: @unchecked Sendable {
   /// How a program ended.
   package struct Outcome: Sendable {
@@ -38,18 +39,20 @@ package final class Subprocess: @unchecked Sendable {
   }
 
   private static let errorTailSize = 2000
-  /// The time between SIGTERM and SIGKILL.
+  /// The time that a program gets to end by itself, after SIGTERM or the end of its open input, before SIGKILL.
   private static let grace = Duration.milliseconds(500)
 
   /// The programs that are not yet reaped. Only these may be signalled, since another's id may have been reused.
   private static let unreaped: Locked<[pid_t: Subprocess]> = {
-    atexit { Subprocess.unreaped.withLock { for process in $0.keys { kill(-process, SIGKILL) } } }
+    atexit { Subprocess.endAll() }
     return Locked([:])
   }()
 
   private let process: pid_t
   private let wakeSignal: Int32
   private let endSignal: Int32
+  /// Nil if the program got all its input at the start.
+  private let inputPipe: InputPipe?
   private let interruption = Locked<Outcome.Ending?>(nil)
   private var outputPipe: Int32
   private var errorPipe: Int32
@@ -59,8 +62,10 @@ package final class Subprocess: @unchecked Sendable {
   private var lastBytes = 1 << 20
 
   /// Starts `command` without a shell. `environment` adds to this program's own, and `input` is its whole standard input.
+  /// - Parameter keepsInputOpen: its standard input is what `write` is given instead.
   package init(
-    _ command: [String], folder: String = ".", environment: [String: String] = [:], input: Bytes = []
+    _ command: [String], folder: String = ".", environment: [String: String] = [:], input: Bytes = [],
+    keepsInputOpen: Bool = false
   ) throws(SystemError) {
     let action = "run \(command.first ?? "an empty command")"
     guard let name = command.first else { throw SystemError(action, code: EINVAL) }
@@ -68,6 +73,8 @@ package final class Subprocess: @unchecked Sendable {
     guard !(command + variables).contains(where: { $0.utf8.contains(0) }) else {
       throw SystemError(action + " with a NUL character in an argument or variable", code: EINVAL)
     }
+    let inputPipe = keepsInputOpen ? try InputPipe(for: action) : nil
+    defer { inputPipe?.closeReadingEnd() }
     // A file, not a pipe, so that a program that reads none of its input can neither block nor break the writer.
     let (inputFile, wakeSignal) = (linux_memory_file(), eventfd(0, Int32(EFD_CLOEXEC)))
     var (output, errors, process): ([Int32], [Int32], pid_t) = ([-1, -1], [-1, -1], 0)
@@ -81,7 +88,8 @@ package final class Subprocess: @unchecked Sendable {
       let (arguments, pairs) = (command.map { strdup($0) } + [nil], variables.map { strdup($0) } + [nil])
       defer { for text in arguments + pairs { free(text) } }
       let program = Self.locate(name, onPath: environment["PATH"], from: folder)
-      let status = linux_spawn(&process, program, arguments, pairs, folder, inputFile, output[1], errors[1])
+      let source = inputPipe?.readingEnd ?? inputFile
+      let status = linux_spawn(&process, program, arguments, pairs, folder, source, output[1], errors[1])
       guard status == 0 else { throw SystemError(action, code: status) }
     } catch {
       for descriptor in [wakeSignal, output[0], errors[0]] { close(descriptor) }
@@ -89,6 +97,7 @@ package final class Subprocess: @unchecked Sendable {
     }
     (self.process, self.wakeSignal, endSignal) = (process, wakeSignal, linux_process_descriptor(process))
     (outputPipe, errorPipe) = (output[0], errors[0])
+    self.inputPipe = inputPipe
     Self.unreaped.withLock { $0[self.process] = self }
   }
 
@@ -113,15 +122,29 @@ package final class Subprocess: @unchecked Sendable {
   /// The next bytes of its output; nil once it has ended or was cancelled. While nobody reads, the program waits.
   package func read() -> Bytes? { read(until: nil) }
 
-  /// Ends the program and its children. It does not wait.
+  /// Adds to its open input without waiting. What the pipe has no room for is sent during `read`.
+  package func write(_ bytes: Bytes) { inputPipe?.send(bytes) }
+
+  /// How many bytes of `write` wait because the program does not read.
+  package var unsentInput: Int { inputPipe?.unsentCount ?? 0 }
+
+  /// Whether it has been cancelled, or has passed a limit.
+  package var isInterrupted: Bool { interruption.current != nil }
+
+  /// Leaves what it has written to standard error so far out of its `Outcome`.
+  package func forgetErrors() {
+    errorTail = []
+    isTailCut = false
+  }
+
+  /// Ends the program and its children. It does not wait. One with an open input is told by closing that.
   package func cancel() { interrupt(.cancelled) }
 
   /// Reaps the program after `read` gave nil. `endingChildren` also ends those that a normal exit left behind.
   package func finish(endingChildren: Bool = false) -> Outcome {
     let interruption = interruption.current
     if interruption != nil {
-      let deadline = SystemClock.monotonic.now + Self.grace
-      while linux_has_ended(process) == 0, SystemClock.monotonic.now < deadline { usleep(2000) }
+      waitForEnd(until: SystemClock.monotonic.now + Self.grace)
       _ = wait(milliseconds: 0)
     }
     if interruption != nil || endingChildren { signal(SIGKILL) }
@@ -134,7 +157,8 @@ package final class Subprocess: @unchecked Sendable {
     return Outcome(ending: interruption ?? ending, errorTail: (isTailCut ? "…" : "") + tail.text.withoutOuterSpace)
   }
 
-  private func read(until deadline: Duration?) -> Bytes? {
+  /// `read`, which ends the program at a time of `SystemClock.monotonic`.
+  package func read(until deadline: Duration?) -> Bytes? {
     while interruption.current == nil {
       let hasEnded = linux_has_ended(process) != 0
       let left = deadline.map { $0 - SystemClock.monotonic.now } ?? .seconds(3600)
@@ -151,7 +175,9 @@ package final class Subprocess: @unchecked Sendable {
   /// Waits for anything to happen, and reads both pipes once. `count` is the bytes that came from either.
   private func wait(milliseconds: Int32) -> (output: Bytes, count: Int) {
     var waits = [outputPipe, errorPipe, wakeSignal, endSignal].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
+    waits.append(pollfd(fd: inputPipe?.descriptorToWatch ?? -1, events: Int16(POLLOUT), revents: 0))
     while poll(&waits, nfds_t(waits.count), milliseconds) < 0, errno == EINTR {}
+    if waits[4].revents != 0 { inputPipe?.send([]) }
     let output = waits[0].revents == 0 ? [] : Self.take(from: &outputPipe)
     let errors = waits[1].revents == 0 ? [] : Self.take(from: &errorPipe)
     errorTail += errors
@@ -173,8 +199,24 @@ package final class Subprocess: @unchecked Sendable {
 
   private func interrupt(_ reason: Outcome.Ending) {
     interruption.withLock { $0 = $0 ?? reason }
-    signal(SIGTERM)
+    inputPipe?.close()
+    if inputPipe == nil || reason != .cancelled { signal(SIGTERM) }
     eventfd_write(wakeSignal, 1)
+  }
+
+  private static func endAll() {
+    unreaped.withLock { programs in
+      for program in programs.values { program.inputPipe?.close() }
+      let deadline = SystemClock.monotonic.now + grace
+      for (process, program) in programs {
+        if program.inputPipe != nil { program.waitForEnd(until: deadline) }
+        kill(-process, SIGKILL)
+      }
+    }
+  }
+
+  private func waitForEnd(until deadline: Duration) {
+    while linux_has_ended(process) == 0, SystemClock.monotonic.now < deadline { usleep(2000) }
   }
 
   private func signal(_ number: Int32) {

@@ -9,6 +9,8 @@ package struct PluginType: Sendable {
   package var cursorOptions: [String]
   package var runsPrograms: Bool
   package var readsStandardInput: Bool
+  /// Whether it is the `program` of a `plugin.yaml`.
+  package var isProgram = false
   /// Decodes and validates the options.
   package var make: @Sendable (OptionInput) throws(OptionError) -> any SourcePlugin
 

@@ -58,6 +58,8 @@ public struct SourceBehavior: Sendable {
   public var watchedFiles: [String]
   /// The requests that a poll is expected to make, for `check` and `plan`.
   public var requests: Int
+  /// Whether an id that comes again in a later page of a poll is a newer version of its item, and no duplicate.
+  package var repeatsIDs = false
 
   /// How long one subscription lasts.
   public struct Lifetime: Equatable, Sendable {

@@ -96,17 +96,3 @@ enum LimitKey {
 
   static let all = [connections, bodySize, depth, allowPrivate]
 }
-
-/// The keys of a `plugin.yaml`.
-enum PluginFileKey {
-  static let name = Key("name", .text, "What users write after `plugin:`.", required: true)
-  static let summary = Key("summary", .text, "One line for `scheduler plugins`.")
-  static let options = Key("options", .named(.section([required, secret, fallback, summary])), "What users may set.")
-  static let required = Key("required", .flag, "Users must set it.")
-  static let secret = Key("secret", .flag, "Its value is never shown.")
-  static let fallback = Key("default", .any, "Its value unless users set it.")
-  static let every = Key("every", .duration, "The time between polls, unless the feed sets one.")
-  static let budget = Key("budget", .section(BudgetKey.all), "What the service allows.")
-
-  static let all = [name, summary, options, every, FeedKey.watch, budget, UseKey.plugin, UseKey.with]
-}

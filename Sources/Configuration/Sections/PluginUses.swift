@@ -2,6 +2,7 @@ import Expressions
 import Glibc
 import Hashing
 import PluginKit
+import Programs
 
 /// Reads what feeds and dependent calls share: a plugin, its options, and how its requests are tried.
 struct PluginUses {
@@ -58,23 +59,36 @@ struct PluginUses {
     use.watch = watch(of: entry.type, at: section.position)
     use.fingerprint = Digest(of: use.name).followed(by: options.digest())
     use.cursorFingerprint = Digest(of: use.name).followed(by: options.digest(of: Self.cursorKeys(of: entry.type)))
-    if let declared = entry.declared {
-      let defaults = entry.type.options.filter { settings[$0.name] == nil }
-        .map { option -> (key: String, value: Setting) in
-          (option.name, .value(declared.defaults[option.name].flatMap { checker.fallback($0, of: option) } ?? .null))
-        }
-      let given = entry.keys.compactMap { key in settings[key.name].map { (key: key.name, value: $0) } }
-      use.plugin = declared.base
-      use.with = declared.settings()
-      use.declaredOptions = .mapping(given + defaults)
-      use.folder = declared.with.position.file.folder
-      let ofDefaults = Digest(of: .object(JSONObject(defaults.map { ($0.key, $0.value.constant ?? .null) })))
-      use.fingerprint = use.fingerprint.followed(by: ofDefaults).followed(by: declared.with.digest())
-      use.cursorFingerprint = Digest(of: use.name).followed(by: options.digest(of: entry.keys.filter { !$0.isSecret }))
-        .followed(by: declared.with.digest(of: Self.cursorKeys(of: declared.base)))
-    }
+    if let declared = entry.declared { apply(declared, of: entry, options: options, to: &use) }
     if use.plugin.runsPrograms { checker.keepInheritedSecrets() }
     return checker.faults == faults ? Checked(use: use, entry: entry, options: options) : nil
+  }
+
+  /// Turns a use whose `with` holds the user's options into one of what the `plugin.yaml` stands on.
+  private func apply(
+    _ declared: PluginCatalog.Declaration, of entry: PluginCatalog.Entry, options: Section, to use: inout PluginUse
+  ) {
+    let settings = use.with
+    let given = entry.keys.compactMap { key in settings[key.name].map { (key: key.name, value: $0) } }
+    let defaults = entry.type.options.filter { settings[$0.name] == nil }
+      .map { ($0.name, declared.options.fallback(of: $0)) }
+    let values = Setting.mapping(given + defaults.map { (key: $0, value: Setting.value($1)) })
+    use.folder = declared.file.position.file.folder
+    use.fingerprint = use.fingerprint.followed(by: Digest(of: .object(JSONObject(defaults))))
+    use.cursorFingerprint = Digest(of: use.name).followed(by: options.digest(of: entry.keys.filter { !$0.isSecret }))
+    switch declared.work {
+    case .builtIn(let base, let with):
+      use.plugin = base
+      use.with = declared.settings(of: with)
+      use.declaredOptions = values
+      use.declaredTypes = entry.type.options
+      use.fingerprint = use.fingerprint.followed(by: with.digest())
+      use.cursorFingerprint = use.cursorFingerprint.followed(by: with.digest(of: Self.cursorKeys(of: base)))
+    case .program:
+      use.plugin = entry.type.running(declared.command)
+      use.with = values
+      use.fingerprint = use.fingerprint.followed(by: declared.file.digest(of: [PluginFileKey.program]))
+    }
   }
 
   /// Makes the plugin as a poll would, and reports the options that it refuses.
@@ -91,7 +105,7 @@ struct PluginUses {
           || template.uses(variable: "lastSuccess")
       }
       // These options are judged by themselves, so only their own templates can excuse a mistake in them.
-      let alone = ["auth", "rules", "slices"].first { error.option?.prefix { $0 != "." } == $0[...] }
+      let alone = ["auth", "rules", "slices", "items", "fields", "ignore", "next", "empty"].first { error.option?.prefix { $0 != "." } == $0[...] }
       let suspect = alone.flatMap { use.with[$0] } ?? use.with
       if suspect.contains(template: needsAPoll) || use.declaredOptions?.contains(template: needsAPoll) == true {
         return nil

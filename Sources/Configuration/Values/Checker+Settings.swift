@@ -16,7 +16,7 @@ struct Reading {
   var keepsSpelling = false
 
   fileprivate func secrecy(of value: String) -> Secrecy {
-    let isParameter = !["headers", "env"].contains(option)
+    let isParameter = !["headers", "env", "config"].contains(option)
     return secretName.flatMap { isParameter ? Secrecy(parameter: $0, value: value) : Secrecy(name: $0) } ?? .certain
   }
 }
@@ -82,7 +82,7 @@ extension Checker {
   }
 
   private func dictionary(_ members: [YAMLNode.Member], of shape: OptionType.Shape, _ reading: Reading) -> Setting? {
-    let isOfRequest = ["query", "headers", "form", "env", "body"].contains(reading.option)
+    let isOfRequest = ["query", "headers", "form", "env", "body", "config"].contains(reading.option)
     let settings = members.compactMap { member -> (key: String, value: Setting)? in
       if member.value.isNull { return (member.key, .value(.null)) }
       var reading = reading

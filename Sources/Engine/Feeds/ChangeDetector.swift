@@ -71,7 +71,7 @@ struct ChangeDetector {
       var item = PageItem(index: index, hashes: page.hashes[index])
       if hasHints, let hints = page.contents.hints[index] { identifier.identify(&item, of: page, by: hints, in: &ids) }
       let present = ids.present?.find(item.id)
-      guard present?.isMet != true else {
+      guard present?.isMet != true || feed.behavior.repeatsIDs else {
         let differs = present?.seen.watched != item.watched || differsFromFirst(item, of: page, &firstIndices)
         if differs { changes.conflictingIDs.append(page.record(at: index, id: item.newID).id) }
         continue

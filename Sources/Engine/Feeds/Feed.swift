@@ -52,7 +52,7 @@ final class Feed {
     interval = Turns.interval(of: definition.schedule, now: now)
     countedSince = uptime
     watchDigest = Digest(of: source.watch?.source ?? "").low
-    makesRequests = source.plugin.options.contains(where: \.shape.isURL)
+    makesRequests = !source.plugin.isProgram && source.plugin.options.contains(where: \.shape.isURL)
     learnBehavior(each: definition.forEach?.first, now: now)
   }
 

@@ -3,10 +3,10 @@ import Expressions
 
 extension PluginUse {
   /// The origins that the configuration itself names: those of the URL options, without any record, cursor or page.
-  /// It is nil for a plugin that has no URL option, and so chooses its own origin.
+  /// It is nil for a Swift plugin that has no URL option, and so chooses its own origin.
   package func namedOrigins(in scope: Scope) -> [WebAddress]? {
     let options = plugin.options.filter(\.shape.isURL)
-    guard !options.isEmpty else { return nil }
+    guard !options.isEmpty || plugin.isProgram else { return nil }
     let input = (try? input(scope: scope)) ?? inputWithoutFailedOptions(scope)
     return options.compactMap { option in
       guard let setting = with[option.name] else { return option.shownDefault?.string.flatMap(WebAddress.init) }

@@ -1,0 +1,1 @@
+../my-scheduler/Lobsters.swift

@@ -1,0 +1,3 @@
+import PluginKit
+
+PluginProgram.main(Lobsters.self)

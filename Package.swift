@@ -56,7 +56,7 @@ let plugins: [Target] = [
   plugin("OpenWeatherMap"),
   plugin("Pixabay"),
   plugin("RSS", ["Reading", "Auth"]),
-  plugin("Singer", ["ExecPlugin"], hasCases: false),
+  plugin("Singer", ["Programs"]),
   plugin("SQL", ["PostgresStore"], hasCases: false),
   plugin("SSE", ["Reading", "Auth"], hasCases: false),
   plugin("Stdin", ["Reading"]),

@@ -1,5 +1,6 @@
 import ExecPlugin
 import FilePlugin
+import HTMLPlugin
 import HTTPPlugin
 import HackerNewsPlugin
 import ImagePlugin
@@ -9,6 +10,7 @@ import OpenWeatherMapPlugin
 import PixabayPlugin
 import PluginKit
 import RSSPlugin
+import SingerPlugin
 import StdinPlugin
 import TMDbPlugin
 import TimerPlugin
@@ -19,6 +21,7 @@ public let standardPlugins: [any SourcePlugin.Type] = [
   Exec.self,
   FileSource.self,
   HackerNews.self,
+  HTMLSource.self,
   HTTP.self,
   Image.self,
   Marvel.self,
@@ -26,6 +29,7 @@ public let standardPlugins: [any SourcePlugin.Type] = [
   OpenWeatherMap.self,
   Pixabay.self,
   RSS.self,
+  Singer.self,
   Stdin.self,
   Timer.self,
   TMDb.self,

@@ -30,7 +30,9 @@ ERRORS = "sinks: {out: {type: stdout}, errors: {type: file, path: errors.ndjson,
 def program(site: Site, body: str, options: str = "") -> None:
     """Saves the plugin `mine`, which runs `body` for each poll."""
     site.write("Plugins/Mine/mine.py", PRELUDE + textwrap.indent(textwrap.dedent(body), "    "))
-    site.write("Plugins/Mine/plugin.yaml", f"{{name: mine, options: {{{options}}}, program: [{sys.executable}, mine.py]}}")
+    site.write(
+        "Plugins/Mine/plugin.yaml", f"{{name: mine, options: {{{options}}}, program: [{sys.executable}, mine.py]}}"
+    )
 
 
 def errors(site: Site) -> list[dict[str, str]]:
@@ -116,7 +118,9 @@ def test_only_a_feed_without_a_cursor_emits_removed(site: Site) -> None:
 
 
 def test_a_program_without_a_url_option_names_no_origin(site: Site, service: Service) -> None:
-    program(site, 'ask("page", items=[{"id": ask("request", url=options["at"])["op"]}])\nsay("done")', "at: {type: text}")
+    program(
+        site, 'ask("page", items=[{"id": ask("request", url=options["at"])["op"]}])\nsay("done")', "at: {type: text}"
+    )
     site.configure("feeds: {a: {plugin: mine, with: {at: $URL/a}}}")
     assert (column(site.once(), "id"), service.requests) == (["failure"], [])
 

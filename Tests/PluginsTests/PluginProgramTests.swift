@@ -29,7 +29,8 @@ private struct Twin: SourcePlugin {
     let first = HTTPRequest(options.baseURL + "/a", body: [0, 255], auth: .bearer(options.pass))
     let second = HTTPRequest(options.baseURL + "/b", query: Parameters([("tag", "x"), ("tag", "y")]))
     let data: JSONObject = [
-      "order": .string(options.order.rawValue), "within": .string(options.within.readable), "isSet": .bool(options.$count),
+      "order": .string(options.order.rawValue), "within": .string(options.within.readable),
+      "isSet": .bool(options.$count),
     ]
     return context.http.send(first).zip(context.http.send(second)).map { first, second in
       Page([Item(kind: "pair", id: "\(first.body) \(second.status)", data: data)], cursor: [context.cursor])
@@ -77,7 +78,12 @@ struct PluginProgramTests {
     else { throw FetchError(.plugin, "it sent \(sent)") }
     #expect(first.body == [0, 255] && first.auth == .bearer("hush") && first.isConditional)
     #expect(second.url == "http://127.0.0.1/b" && second.query == Parameters([("tag", "x"), ("tag", "y")]))
-    #expect(page.items == [Item(kind: "pair", id: "[255, 1] 404", data: ["order": "top", "within": "1s500ms", "isSet": false], raw: page.items[0].raw)])
+    #expect(
+      page.items == [
+        Item(
+          kind: "pair", id: "[255, 1] 404", data: ["order": "top", "within": "1s500ms", "isSet": false],
+          raw: page.items[0].raw)
+      ])
     #expect(page.cursor == [7])
   }
 

@@ -45,7 +45,9 @@ struct ArgumentParser {
       let parts = word.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(String.init)
       let flag = try flag(parts[0], of: command)
       if flag == .help { return .help(command) }
-      arguments.values[flag.name] = try value(of: flag, given: parts.dropFirst().first, orNextOf: &words)
+      let given = try value(of: flag, given: parts.dropFirst().first, orNextOf: &words)
+      arguments.values[flag.name] = given
+      arguments.allValues[flag.name, default: []].append(given)
     }
     try checkOperands(arguments.operands, of: command)
     return .call(command, arguments)

@@ -32,6 +32,8 @@ struct Arguments: Sendable {
   var operands: [String] = []
   /// By the flag's name; a switch has an empty value.
   var values: [String: String] = [:]
+  /// All the values of each flag, for one that may be given several times.
+  var allValues: [String: [String]] = [:]
 
   subscript(flag: Flag) -> String? { values[flag.name] }
 

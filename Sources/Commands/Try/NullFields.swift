@@ -9,12 +9,15 @@ struct NullFields {
   let fields: Setting?
   /// Whether the user maps items to records, rather than the plugin.
   let isMapped: Bool
+  /// Whether `fields` holds CSS selectors, and not expressions.
+  let hasSelectors: Bool
   private var unfilled: [Record.Field] = [.title, .url, .summary, .author, .image, .publishedAt]
   private var items: [JSON] = []
 
-  init(fields: Setting?, isMapped: Bool) {
-    self.fields = fields
-    self.isMapped = isMapped
+  init(of source: PluginUse?) {
+    fields = source?.with["fields"]
+    isMapped = source?.plugin.isProgram == false && source?.plugin.options.contains { $0.name == "items" } == true
+    hasSelectors = source?.plugin.name == "html"
   }
 
   mutating func add(_ record: Record) {
@@ -24,6 +27,7 @@ struct NullFields {
 
   var notes: [String] {
     guard isMapped, !items.isEmpty else { return [] }
+    guard !hasSelectors else { return unfilled.compactMap(noteOnSelector) }
     let guess = FieldGuess(items: items)
     var plain: [String] = []
     var notes = unfilled.compactMap { field -> String? in
@@ -44,6 +48,14 @@ struct NullFields {
     return notes
   }
 
+  private func noteOnSelector(of field: Record.Field) -> String? {
+    guard case .value(.string(let selector)) = fields?[field.name] else { return nil }
+    guard let value = items.lazy.map({ $0[field.name] }).first(where: { !$0.isNull }) else {
+      return "\(field.name) is null: `\(selector)` matches nothing in any item"
+    }
+    return "\(field.name) is null: " + unfit(value, for: field, from: selector)
+  }
+
   private func cause(of field: Record.Field) -> String? {
     var source = "." + field.name
     var values = items.map { $0[field.name] }
@@ -53,6 +65,10 @@ struct NullFields {
       guard values.contains(where: { !$0.isNull }) else { return "`\(source)` gives null for every item" }
     }
     guard let value = values.first(where: { !$0.isNull }) else { return nil }
+    return unfit(value, for: field, from: source)
+  }
+
+  private func unfit(_ value: JSON, for field: Record.Field, from source: String) -> String {
     let wanted =
       field == .publishedAt ? "a date that can mean only one time" : field == .url || field == .image ? "a URL" : "text"
     return "`\(source)` gives \(value.description.shortened(to: 80)), which is not \(wanted)"

@@ -1,4 +1,5 @@
 import Configuration
+import Platform
 
 // A proposal holds fetched text, which the configuration's reader must never take for a variable or a template.
 // Both begin with a brace, so braces are escaped.
@@ -18,6 +19,10 @@ extension [String] {
 
 extension String {
   var withBracesPercentEncoded: String { map { $0 == "{" ? "%7B" : $0 == "}" ? "%7D" : String($0) }.joined() }
+
+  var withoutVariablesOrTemplates: String {
+    Bytes(utf8).replacing("{{", by: #"{{ "{{" }}"#).replacing("${", by: "$${").text
+  }
 
   /// The text as a value in YAML, in quotes if it needs them.
   var yamlScalar: String {

@@ -33,14 +33,16 @@ struct Trial {
   private mutating func narrow() {
     var needed: Set<String> = []
     var unvisited = [name]
+    let sources = configuration.sourcesByName
     while let name = unvisited.popLast() {
-      if needed.insert(name).inserted { unvisited += configuration.streams.first { $0.name == name }?.sources ?? [] }
+      if needed.insert(name).inserted { unvisited += sources[name] ?? [] }
     }
     configuration.streams.removeAll { !needed.contains($0.name) }
     configuration.inputs.removeAll { !needed.contains($0.name) }
     configuration.feeds = configuration.feeds.filter { needed.contains($0.name) }.map { feed in
       var feed = feed
       feed.skipsFirstRun = false
+      feed.isTrial = true
       if feed.name == name { feed.addsRaw = true }
       if feed.name == name && feed.emit != .snapshot { feed.emit = .changes([.added]) }
       return feed
@@ -53,9 +55,7 @@ struct Trial {
     defer { scratch.store.close() }
     waitFor { done in scratch.engine.runOnce(configuration) { done(()) } }
     let hasFailed = scratch.stop()
-    var nulls = NullFields(
-      fields: feed?.source.with["fields"], isMapped: feed?.source.plugin.options.contains { $0.name == "items" } == true
-    )
+    var nulls = NullFields(of: feed?.source)
     var count = 0
     do {
       try scratch.store.forEachEntry { entry in

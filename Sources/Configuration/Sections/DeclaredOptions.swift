@@ -26,7 +26,8 @@ struct DeclaredOptions {
   }
 
   private mutating func add(_ name: String, _ section: Section) {
-    var option = OptionDeclaration(name: name, help: section.text(PluginFileKey.summary) ?? "", shape: shape(in: section))
+    var option = OptionDeclaration(
+      name: name, help: section.text(PluginFileKey.summary) ?? "", shape: shape(in: section))
     option.isRequired = section.flag(PluginFileKey.required) ?? false
     option.isSecret = section.flag(PluginFileKey.secret) ?? Secrets.isSecret(name: name)
     if let node = section[PluginFileKey.fallback] {
@@ -47,7 +48,9 @@ struct DeclaredOptions {
     }
     let position = section[PluginFileKey.choices]?.position
     if choices.isEmpty { checker.report("'choices' needs at least one", at: position) }
-    if ![nil, "text", "list"].contains(type) { checker.report("'choices' goes with the type text or list", at: position) }
+    if ![nil, "text", "list"].contains(type) {
+      checker.report("'choices' goes with the type text or list", at: position)
+    }
     return type == "list" ? .list(.choice(choices)) : .choice(choices)
   }
 }

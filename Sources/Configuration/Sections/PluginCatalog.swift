@@ -95,7 +95,9 @@ struct PluginCatalog {
     let faults = checker.faults
     let file = Section(root.withoutExtensions, keys: PluginFileKey.all, checker).requiring(for: "a plugin.yaml")
     if file[PluginFileKey.sink] != nil {
-      file.refuse([UseKey.plugin, PluginFileKey.program, PluginFileKey.every, FeedKey.watch, PluginFileKey.budget], beside: "sink")
+      file.refuse(
+        [UseKey.plugin, PluginFileKey.program, PluginFileKey.every, FeedKey.watch, PluginFileKey.budget], beside: "sink"
+      )
       return declareSink(file)
     }
     let work = work(in: file)
@@ -120,7 +122,8 @@ struct PluginCatalog {
 
   private mutating func declareSink(_ file: Section) {
     let baseName = file.text(PluginFileKey.sink)
-    guard let name = Self.name(in: file, takenIn: &sinkFiles), let base = builtInSinks.first(where: { $0.name == baseName })
+    guard let name = Self.name(in: file, takenIn: &sinkFiles),
+      let base = builtInSinks.first(where: { $0.name == baseName })
     else { return }
     // The first kind stays, since a configuration without `sinks` gets it.
     sinks = sinks.prefix(1) + sinks.dropFirst().filter { $0.name.looseName != name.looseName }
@@ -181,6 +184,8 @@ extension Section {
   }
 
   fileprivate func refuse(_ keys: [Key], beside other: String) {
-    for (key, position) in written(of: keys) { checker.report("'\(key.name)' does not go with '\(other)'", at: position) }
+    for (key, position) in written(of: keys) {
+      checker.report("'\(key.name)' does not go with '\(other)'", at: position)
+    }
   }
 }

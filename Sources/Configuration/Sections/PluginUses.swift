@@ -105,7 +105,9 @@ struct PluginUses {
           || template.uses(variable: "lastSuccess")
       }
       // These options are judged by themselves, so only their own templates can excuse a mistake in them.
-      let alone = ["auth", "rules", "slices", "items", "fields", "ignore", "next", "empty"].first { error.option?.prefix { $0 != "." } == $0[...] }
+      let alone = ["auth", "rules", "slices", "items", "fields", "ignore", "next", "empty"].first {
+        error.option?.prefix { $0 != "." } == $0[...]
+      }
       let suspect = alone.flatMap { use.with[$0] } ?? use.with
       if suspect.contains(template: needsAPoll) || use.declaredOptions?.contains(template: needsAPoll) == true {
         return nil

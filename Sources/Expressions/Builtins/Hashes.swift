@@ -26,7 +26,9 @@ extension Builtin {
       throw Failure(input, "cannot be hashed, as it is not a string")
     }
     try run.spend(40 + text.utf8.count >> 4)
-    guard let hex = checksum.hex(of: text, key: key) else { throw Failure("this system forbids the algorithm \(checksum)") }
+    guard let hex = checksum.hex(of: text, key: key) else {
+      throw Failure("this system forbids the algorithm \(checksum)")
+    }
     return .string(hex)
   }
 

@@ -116,7 +116,9 @@ struct AttributeTest {
     case .hasWord:
       for start in range.lowerBound...lastStart
       where start == range.lowerBound || document.bytes[start - 1].isASCIISpace {
-        guard start == lastStart || document.bytes[start + value.count].isASCIISpace, stands(at: start) else { continue }
+        guard start == lastStart || document.bytes[start + value.count].isASCIISpace, stands(at: start) else {
+          continue
+        }
         return !value.isEmpty && !value.contains { $0.isASCIISpace }
       }
       return false

@@ -38,7 +38,11 @@ package final class HTMLSearch {
     throws(HTMLError) -> [String]
   {
     var candidates: ArraySlice<Element> = []
-    if let selector = query.selector { candidates = try elements(matching: selector, in: scope) } else { candidates = [scope] }
+    if let selector = query.selector {
+      candidates = try elements(matching: selector, in: scope)
+    } else {
+      candidates = [scope]
+    }
     var values: [String] = []
     for element in candidates {
       if let name = query.attribute {
@@ -81,7 +85,9 @@ package final class HTMLSearch {
 
   private func follow(_ steps: [CSSSelector.Step], from start: Element) throws(HTMLError) -> [Element] {
     var current = [start]
-    for step in steps where !current.isEmpty { current = try passing(step, among: reached(from: current, by: step.combinator)) }
+    for step in steps where !current.isEmpty {
+      current = try passing(step, among: reached(from: current, by: step.combinator))
+    }
     return current
   }
 

@@ -42,7 +42,9 @@ struct SelectorParser {
   mutating func wholeQuery(isWithinElement: Bool) throws(HTMLError) -> (CSSSelector?, attribute: String?) {
     scanner.skipSpace()
     var selector: CSSSelector?
-    if scanner.next != "@" || !isWithinElement { selector = CSSSelector(paths: try paths(mayBeRelative: isWithinElement)) }
+    if scanner.next != "@" || !isWithinElement {
+      selector = CSSSelector(paths: try paths(mayBeRelative: isWithinElement))
+    }
     var attribute: String?
     if scanner.take("@") { attribute = try attributeName() }
     try expectEnd()

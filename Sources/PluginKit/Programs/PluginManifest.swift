@@ -24,7 +24,9 @@ package enum PluginManifest {
       do {
         let value = try option.shape.conform(withUnit(values[option.name], option.shape), folder: ".")
         // The scheduler fills in the defaults, but a plugin may ask whether the user has set an option.
-        let fallback = try? option.shownDefault.map { try option.shape.conform(withUnit($0, option.shape), folder: ".") }
+        let fallback = try? option.shownDefault.map {
+          try option.shape.conform(withUnit($0, option.shape), folder: ".")
+        }
         if value != fallback { given[option.name] = value }
       } catch {
         throw OptionError(error.description, option: option.name)

@@ -13,7 +13,8 @@ public enum PluginProgram {
     case []: serve(type)
     case ["manifest"]: write(Bytes(PluginManifest.yaml(of: type, program: ownPath).utf8), to: STDOUT_FILENO)
     default:
-      let usage = "This is the plugin \(type.name) for scheduler. With the argument 'manifest' it prints its plugin.yaml.\n"
+      let usage =
+        "This is the plugin \(type.name) for scheduler. With the argument 'manifest' it prints its plugin.yaml.\n"
       write(Bytes(usage.utf8), to: STDERR_FILENO)
       exit(2)
     }

@@ -2,7 +2,9 @@ import Platform
 
 extension Subprocess {
   /// Starts the program of a poll.
-  package static func start(_ command: [String], env: Parameters? = nil, in folder: String, keepsInputOpen: Bool = false)
+  package static func start(
+    _ command: [String], env: Parameters? = nil, in folder: String, keepsInputOpen: Bool = false
+  )
     throws(FetchError) -> Subprocess
   {
     do {

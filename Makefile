@@ -22,6 +22,7 @@ build: ## Install Debian's libraries and build .build/release/scheduler
 test: ## Install what the tests need, and run them
 	@scripts/install-packages test
 	@scripts/install-python Tests/EndToEnd/requirements.txt
+	@scripts/install-python Tests/EndToEnd/requirements-tap.txt .build/tap
 	swift build --build-tests $(STRICT) -Xswiftc -DCHECK_THREADS
 	scripts/with-postgres swift test --skip-build
 	.build/debug/simulation 0 300

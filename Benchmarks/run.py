@@ -10,7 +10,10 @@ from pathlib import Path
 
 import cluster
 import growing
+import history
 import holding
+import pages
+import parents
 import polling
 import waiting
 from stage import Stage, nginx
@@ -19,6 +22,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "first-poll": polling.first_poll,
     "nothing-new": polling.nothing_new,
     "rss": polling.rss,
+    "html": pages.html,
     "pipeline": polling.pipeline,
     "large": growing.large_replies,
     "growth": growing.steps,
@@ -27,6 +31,8 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "fan-out": waiting.fan_out,
     "idle": waiting.idle,
     "start": waiting.start,
+    "parents": parents.idle_values,
+    "history": history.history,
     "scale": polling.scale,
     "cluster": cluster.cluster,
     "cluster-distinct": cluster.cluster_distinct,

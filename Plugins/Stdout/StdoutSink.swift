@@ -2,7 +2,7 @@ import PluginKit
 import Printing
 
 /// The `stdout` sink.
-package final class StdoutSink: SinkPlugin {
+package final class StdoutSink: BlockingSinkPlugin {
   package typealias Options = LayoutOptions
 
   package static let name = "stdout"

@@ -1,6 +1,5 @@
 import Auth
 import Expressions
-import Hashing
 import Platform
 import PluginKit
 
@@ -9,6 +8,7 @@ package final class WebhookSink: CallbackSinkPlugin {
   package static let name = "webhook"
   package static let summary = "Sends each record to a URL."
   package static let placement = SinkPlacement.oneNode
+  package static let takesRetry = true
 
   package struct Options: PluginOptions {
     @PerRecord var request: RecordOptions<RequestOptions>
@@ -37,19 +37,14 @@ package final class WebhookSink: CallbackSinkPlugin {
     }
   }
 
-  /// The statuses that are about this one record. Any other failure is the receiver's, and may pass.
-  private static let refusingStatuses = [400, 413, 422]
-
   private let options: RecordOptions<RequestOptions>
-  private let context: SinkContext
-  private var policy: RequestPolicy
+  private let poster: RecordPoster
 
   package init(options: Options, context: SinkContext) {
     self.options = options.request
-    self.context = context
-    policy = RequestPolicy(sender: "sink:" + context.name, plugin: nil)
-    policy.timeout = options.timeout ?? .seconds(30)
-    policy.namedOrigins = Self.fixedOrigin(of: options.request.input.setting["url"]).map { [$0] } ?? []
+    poster = RecordPoster(
+      context: context, origin: Self.fixedOrigin(in: options.request.input), timeout: options.timeout,
+      readsWaits: false)
   }
 
   package func write(_ batch: ArraySlice<SinkRecord>, then done: @escaping WriteCompletion) -> (any Cancellable)? {
@@ -61,40 +56,35 @@ package final class WebhookSink: CallbackSinkPlugin {
       done(.success(.refused(error)))
       return nil
     }
-    let isChosenByRecord = policy.namedOrigins.isEmpty
-    let cancel = context.send(request, policy) { result in
-      done(Result { try Self.progress(after: result, of: record, to: request.url, isChosenByRecord: isChosenByRecord) })
-    }
-    return Alarm {
-      cancel()
-      done(.failure(SinkError("stopped")))
-    }
-  }
-
-  private static func progress(
-    after result: Result<HTTPReply, FetchError>, of record: SinkRecord, to url: String, isChosenByRecord: Bool
-  ) throws(SinkError) -> SinkProgress {
-    switch result {
-    case .success(let reply) where reply.isSuccess:
-      if reply.isSignInPage(reachedFrom: url) { throw SinkError("the request is redirected to a sign-in page") }
-      return .written(through: record)
-    case .success(let reply):
-      let error = hiding(url, in: FetchError(reply))
-      guard refusingStatuses.contains(reply.status) else { throw SinkError(error.message) }
-      return .refused(error)
-    // The guard will never allow an address that this record chose.
-    case .failure(let error) where error.kind == .limit && isChosenByRecord: return .refused(error)
-    case .failure(let error): throw SinkError(hiding(url, in: error).message)
-    }
+    return poster.post(request, for: record, read: { _ in nil }, then: done)
   }
 
   /// The URL's origin, if the configuration decides it and not the record.
-  private static func fixedOrigin(of url: Setting?) -> String? {
-    switch url {
-    case .value(.string(let url)): WebAddress(url)?.origin
-    case .template(let template, _): template.fixesOrigin ? WebAddress(template.literalPrefix)?.origin : nil
-    default: nil
+  private static func fixedOrigin(in input: OptionInput) -> String? {
+    switch input.setting["url"] {
+    case .value(.string(let url)): return WebAddress(url)?.origin
+    case .template(let template, _):
+      if template.fixesOrigin { return WebAddress(template.literalPrefix)?.origin }
+      // In a `plugin.yaml`, it may come from `$options`. The gate trusts no other origin that a record may lead to.
+      guard template.uses(variable: "options") else { return nil }
+      return originBeforeRecord(of: template, in: input.scope)
+    default: return nil
     }
+  }
+
+  /// The origin of the text up to the first `{{ … }}` that reads the record, which itself may fail without one.
+  private static func originBeforeRecord(of template: Template, in scope: Scope) -> String? {
+    let source = Bytes(template.source.utf8)
+    var origin: String?
+    var end = 0
+    while let close = source.firstIndex(ofRun: Bytes("}}".utf8), from: end) {
+      end = close + 2
+      let next = source.firstIndex(ofRun: Bytes("{{".utf8), from: end) ?? source.count
+      guard let start = try? Template(Bytes(source[..<next]).text, variables: ["options"]) else { continue }
+      if start.usesInput { break }
+      origin = (try? start.url(.null, in: scope)).flatMap(WebAddress.init)?.origin
+    }
+    return origin
   }
 
   private func request(for record: SinkRecord) throws(FetchError) -> HTTPRequest {
@@ -104,24 +94,15 @@ package final class WebhookSink: CallbackSinkPlugin {
 
     var request = HTTPRequest(options.url, method: options.method.uppercased())
     request.authenticator = options.auth?.authenticator
-    request.isConditional = false
     // A title with a line end in it must not become a header of its own.
     request.headers = Parameters(options.headers.entries.map { ($0.name, $0.value.printableLine) })
-    // `seq` alone would repeat after the state is removed.
-    let line = record.line
-    request.headers.setUnlessGiven("Idempotency-Key", Digest(of: context.name).followed(by: Digest(of: line)).hex)
     if let text = options.body?.string {
       request.body = Bytes(text.utf8)
       request.headers.setUnlessGiven("Content-Type", "text/plain; charset=utf-8")
-    } else if let body = options.body?.serialized ?? (!hasOwnBody && request.method != "GET" ? line : nil) {
+    } else if let body = options.body?.serialized ?? (!hasOwnBody && request.method != "GET" ? record.line : nil) {
       request.body = body
       request.headers.setUnlessGiven("Content-Type", "application/json")
     }
     return request
-  }
-
-  /// The path of a webhook is often its key, and a receiver's error page may repeat it.
-  private static func hiding(_ url: String, in error: FetchError) -> FetchError {
-    FetchError(error.kind, Secrets([url, WebAddress(url)?.path ?? ""]).masked(error.message), status: error.status)
   }
 }

@@ -2,7 +2,9 @@ import Platform
 import Store
 
 extension SinkRecord {
-  init(_ entry: JournalEntry) { self.init(seq: entry.seq, stream: entry.stream, time: entry.time, body: entry.body) }
+  package init(_ entry: JournalEntry) {
+    self.init(seq: entry.seq, stream: entry.stream, time: entry.time, body: entry.body)
+  }
 }
 
 extension JournalEntry {

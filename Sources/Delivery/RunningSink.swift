@@ -15,13 +15,22 @@ struct RunningSink: Sendable {
     ]
     if let worker {
       let seq = worker.seq
+      let current = worker.status.current
       status["seq"] = JSON(seq)
       status["lag"] = JSON(max(head - seq, 0))
-      status["skipped"] = JSON(worker.status.current.skipped)
-      status["error"] = JSON(worker.status.current.fault)
+      status["skipped"] = JSON(current.skipped)
+      status["error"] = JSON(current.fault ?? current.refusal)
+      status["state"] = .string(current.isPaused ? "paused" : current.fault == nil ? "ok" : "failing")
+      status["undeliverable"] = JSON(try? worker.undeliverableCount())
+      status["resending"] = JSON(try? worker.resendingCount())
     }
     if let server { status["clients"] = JSON(server.clientCount) }
     return .object(status)
+  }
+
+  /// Whether a reload to this definition can leave it running.
+  func canRunOn(as new: SinkDefinition?) -> Bool {
+    new?.fingerprint == definition.fingerprint && new?.storedName == definition.storedName
   }
 
   /// Whether this sink cannot listen while the other does.

@@ -14,7 +14,7 @@ package struct SinkRuntime: Sendable {
   package var isOnce = false
   /// Under `--replay`, the journal's head when the run began. No request is sent for a record up to it, because a
   /// saved reply would pass for the real receiver's.
-  package var headBeforeReplay = 0
+  package var headBeforeReplay: Int?
   /// This node's name, the same after a restart, where several share the store.
   package var node: String?
   /// What `stdout` sinks write to.

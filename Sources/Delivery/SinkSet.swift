@@ -28,6 +28,8 @@ package final class SinkSet: Sendable {
   private let scheduler: any Scheduler
   private let trimmer: JournalTrimmer
   private let state = Locked(State())
+  /// Held from reading the orders until the workers have them, so that older ones never replace newer ones.
+  private let orderLock = Locked(())
 
   package init(_ runtime: SinkRuntime) {
     self.runtime = runtime
@@ -46,10 +48,11 @@ package final class SinkSet: Sendable {
     _ configuration: Configuration, configureEngine: (Configuration) -> Void = { _ in }
   ) throws(SinkError) {
     let before = state.current
-    let configuration = Self.keepingDepartedNames(in: configuration, after: before)
-    let fingerprints = Dictionary(configuration.sinks.map { ($0.name, $0.fingerprint) }) { $1 }
-    let leaving = before.sinks.filter { fingerprints[$0.name] != $0.definition.fingerprint }
-    let staying = before.sinks.filter { fingerprints[$0.name] == $0.definition.fingerprint }
+    let storedNames = try SinkError.wrapping { try StoredSinkNames(of: configuration.sinks, in: runtime.store) }
+    let configuration = Self.keepingDepartedNames(in: storedNames.applied(to: configuration), after: before)
+    let definitions = Dictionary(configuration.sinks.map { ($0.name, $0) }) { $1 }
+    let leaving = before.sinks.filter { !$0.canRunOn(as: definitions[$0.name]) }
+    let staying = before.sinks.filter { $0.canRunOn(as: definitions[$0.name]) }
     let stayingByName = Dictionary(staying.map { ($0.name, $0) }) { $1 }
     var arriving = configuration.sinks.filter { stayingByName[$0.name] == nil }.map { RunningSink(definition: $0) }
 
@@ -58,7 +61,10 @@ package final class SinkSet: Sendable {
       try replaceServers(of: leaving, by: &arriving, in: configuration, closed: &closed)
       try SinkError.wrapping {
         try trimmer.reconfigure(to: configuration.state) { () throws(StoreError) in
-          try replaceSinks(staying: stayingByName, leaving: leaving, arriving: &arriving, in: configuration)
+          try storedNames.save(in: runtime.store)
+          try orderLock.withLock { _ throws(StoreError) in
+            try replaceSinks(staying: stayingByName, leaving: leaving, arriving: &arriving, in: configuration)
+          }
         }
       }
     } catch {
@@ -69,7 +75,7 @@ package final class SinkSet: Sendable {
 
     let after = state.current
     for sink in after.sinks where stayingByName[sink.name] != nil {
-      sink.worker?.follow(sink.definition.from)
+      sink.worker?.follow(sink.definition)
       sink.server?.update(names: sink.definition.from, configuration: configuration)
     }
     for sink in leaving { sink.worker?.stop() }
@@ -91,7 +97,7 @@ package final class SinkSet: Sendable {
   /// A sink goes on reading a name that has left the file, so that a half-saved file costs it no unwritten record.
   private static func keepingDepartedNames(in configuration: Configuration, after before: State) -> Configuration {
     let earlier = Dictionary(
-      before.sinks.map { ($0.name, $0.definition.from) } + before.setAside.map { ($0.name, $0.from) }
+      before.sinks.map { ($0.definition.storedName, $0.definition.from) } + before.setAside.map { ($0.name, $0.from) }
     ) { $1 }
     guard !earlier.isEmpty else { return configuration }
     let declared = Set(
@@ -101,7 +107,7 @@ package final class SinkSet: Sendable {
     var result = configuration
     for (index, sink) in configuration.sinks.enumerated() where sink.writerType != nil {
       let names = Set(sink.from)
-      result.sinks[index].from += earlier[sink.name, default: []].filter {
+      result.sinks[index].from += earlier[sink.storedName, default: []].filter {
         !declared.contains($0) && !names.contains($0)
       }
     }
@@ -159,17 +165,21 @@ package final class SinkSet: Sendable {
     in configuration: Configuration
   ) throws(StoreError) {
     let before = state.current
-    let names = Set(configuration.sinks.map(\.name))
+    let names = Set(configuration.sinks.map(\.storedName))
     let uptime = scheduler.uptime
-    let gone = leaving.filter { !names.contains($0.name) }
+    let gone = leaving.filter { !names.contains($0.definition.storedName) }
     var setAside =
       before.isStarted ? before.setAside : try sinkList.setAsideEarlier(at: scheduler.now, uptime: uptime)
     setAside.removeAll { names.contains($0.name) }
     setAside += gone.map {
-      SetAsideSink(name: $0.name, from: $0.definition.from, since: uptime, seq: $0.worker?.cursor.trimmableThrough)
+      SetAsideSink(
+        name: $0.definition.storedName, from: $0.definition.journalNames, since: uptime,
+        seq: $0.worker?.cursor.trimmableThrough)
     }
+    let orders = try SinkOrders(in: runtime.store)
     for index in arriving.indices {
       arriving[index].worker = try SinkWorker(arriving[index].definition, runtime: runtime)
+      arriving[index].worker?.obey(orders)
     }
     try sinkList.update(configuration.sinks, setAside: setAside, at: scheduler.now)
     for sink in gone where sink.worker != nil {
@@ -183,6 +193,19 @@ package final class SinkSet: Sendable {
     state.withLock { $0 = State(sinks: sinks, stopping: stopping, setAside: setAside, isStarted: true) }
   }
 
+  // MARK: Pausing and resending
+
+  /// Has the sinks act on what `pause`, `resume` or `resend` has just stored. Each trim does so too.
+  package func reloadOrders() { scheduler.schedule { [self] in _ = try? passOnOrders() } }
+
+  private func passOnOrders() throws(StoreError) -> SinkOrders {
+    try orderLock.withLock { _ throws(StoreError) in
+      let orders = try SinkOrders(in: runtime.store)
+      for worker in state.current.workers { worker.obey(orders) }
+      return orders
+    }
+  }
+
   // MARK: Ending
 
   /// Calls back when every sink has reached the head or is broken. A broken one gets one more try.
@@ -191,7 +214,7 @@ package final class SinkSet: Sendable {
     let workers = state.current.workers
     scheduler.schedule { [self] in
       drain(workers, rounds: Self.mostDrainRounds) {
-        done(workers.map(\.status.current).allSatisfy { $0.fault == nil && $0.skipped == 0 })
+        done(workers.map(\.status.current).allSatisfy { $0.fault == nil && $0.refusal == nil && $0.skipped == 0 })
       }
     }
   }
@@ -226,12 +249,18 @@ package final class SinkSet: Sendable {
   /// The sinks whose unwritten records must be kept.
   private func readers() throws(StoreError) -> [Retention.Reader] {
     let current = state.current
+    // The orders come first: once one is carried out, its cursor keeps the records.
+    let orders = try passOnOrders()
+    let rewinding = current.workers.compactMap { worker -> Retention.Reader? in
+      orders[worker.cursor].rewind.map { (worker.name, $0.after) }
+    }
     guard sinkList.isShared else {
-      return current.workers.map { ($0.name, $0.cursor.trimmableThrough) }
-        + current.setAside.compactMap { sink in sink.seq.map { (sink.name, $0) } }
+      let writing = current.workers.map { worker -> Retention.Reader in (worker.name, worker.cursor.trimmableThrough) }
+      let setAside = current.setAside.compactMap { sink -> Retention.Reader? in sink.seq.map { (sink.name, $0) } }
+      return rewinding + writing + setAside
     }
     for worker in current.workers { try worker.cursor.renew(at: scheduler.now) }
-    return try sinkList.liveCursors(at: scheduler.now)
+    return try rewinding + sinkList.liveCursors(at: scheduler.now)
   }
 
   /// - Parameter blocking: the sink whose records keep the state over `maxSize`.
@@ -240,7 +269,7 @@ package final class SinkSet: Sendable {
     for sink in current.setAside {
       let lifetime = sink.name == blocking ? Self.setAsideWhenFull : SetAsideSink.lifetime
       guard scheduler.uptime - sink.since >= lifetime else { continue }
-      for worker in current.stopping where worker.name == sink.name { worker.markReplaced() }
+      for worker in current.stopping where worker.cursor.sink == sink.name { worker.markReplaced() }
       try sinkList.forget(sink, at: scheduler.now)
       state.withLock { $0.setAside.removeAll { $0.name == sink.name } }
     }

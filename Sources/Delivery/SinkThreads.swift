@@ -21,6 +21,7 @@ package final class SinkThreads: Sendable {
     /// How often a thread has taken a scheduler. While this stands still, all threads are stuck.
     var turns = 0
     var isWatching = false
+    var isStopped = false
   }
 
   private let state = Locked(State())
@@ -31,6 +32,12 @@ package final class SinkThreads: Sendable {
   deinit { timer.stop() }
 
   package var threadCount: Int { state.withLock { $0.threads } }
+
+  /// Ends the timer, and each thread as soon as it has no work. Call it after the sinks have stopped.
+  package func stop() {
+    state.withLock { $0.isStopped = true }
+    timer.stop()
+  }
 
   @Sendable package func makeScheduler() -> any Scheduler { SerialScheduler(threads: self) }
 
@@ -82,13 +89,17 @@ package final class SinkThreads: Sendable {
       state.turns += 1
       return scheduler
     }
-    return state.wait(atMost: Self.idleTime, for: take)
-      ?? state.withLock { state in
-        if let scheduler = take(&state) { return scheduler }
-        state.idleThreads -= 1
-        state.threads -= 1
-        return nil
-      }
+    let found = state.wait(atMost: Self.idleTime) { state -> SerialScheduler?? in
+      if let scheduler = take(&state) { return .some(scheduler) }
+      return state.isStopped ? .some(nil) : .none
+    }
+    if let found, let scheduler = found { return scheduler }
+    return state.withLock { state in
+      if let scheduler = take(&state) { return scheduler }
+      state.idleThreads -= 1
+      state.threads -= 1
+      return nil
+    }
   }
 }
 

@@ -11,6 +11,8 @@ final class PostgresConnection {
   /// The key of an advisory lock that the server holds for as long as this session lives.
   private(set) var session = 0
   let server: Server
+  /// Whether its sessions get the store's settings and lock.
+  private let isForStore: Bool
   private var handle: OpaquePointer?
   private var statements: [UnsafePointer<UInt8>: String] = [:]
 
@@ -35,7 +37,10 @@ final class PostgresConnection {
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
     """
 
-  init(to server: Server) { self.server = server }
+  init(to server: Server, isForStore: Bool = true) {
+    self.server = server
+    self.isForStore = isForStore
+  }
 
   deinit { disconnect() }
 
@@ -53,6 +58,7 @@ final class PostgresConnection {
     handle = PQconnectdbParams(names, values, 1)
     guard PQstatus(handle) == CONNECTION_OK, PQsetnonblocking(handle, 1) == 0 else { throw lost() }
     PQsetNoticeProcessor(handle, { _, _ in }, nil)
+    guard isForStore else { return }
     session = Int.random(in: 1 ... .max)
     do {
       try script("\(Self.settings) SELECT pg_advisory_lock(\(session))")
@@ -79,6 +85,15 @@ final class PostgresConnection {
       if reply.failure?.code != "40P01" { return try checked(reply) }
     }
     return try checked(reply(to: send(name, parameters), patience: patience))
+  }
+
+  /// Runs SQL that is made at run time, and returns the server's last reply even if that is a failure.
+  /// Without parameters it may be several statements.
+  func uncheckedReply(to sql: String, _ parameters: [any Parameter], patience: Duration) throws(StoreError) -> Reply {
+    guard !parameters.isEmpty else { return try reply(to: PQsendQuery(handle, sql), patience: patience) }
+    let types = parameters.map { type(of: $0).type }
+    let sent = withEncoded(parameters) { PQsendQueryParams(handle, sql, Int32(types.count), types, $0, $1, $2, 0) }
+    return try reply(to: sent, patience: patience)
   }
 
   /// Keeps all that `body` writes or nothing. `opening` is sent along with the BEGIN.
@@ -116,6 +131,12 @@ final class PostgresConnection {
   }
 
   private func send(_ name: String, _ parameters: [any Parameter]) -> Int32 {
+    withEncoded(parameters) { PQsendQueryPrepared(handle, name, Int32(parameters.count), $0, $1, $2, 1) }
+  }
+
+  private func withEncoded(
+    _ parameters: [any Parameter], send: (_ values: [UnsafePointer<CChar>?], _ lengths: [Int32], _ formats: [Int32]) -> Int32
+  ) -> Int32 {
     let values = parameters.map { $0.encoded }
     let lengths = values.map { Int32(clamping: $0.count) }
     // The last byte keeps an empty value from being a null pointer, which would be NULL.
@@ -125,7 +146,7 @@ final class PostgresConnection {
         defer { next = next?.advanced(by: value.count) }
         return next
       }
-      return PQsendQueryPrepared(handle, name, Int32(values.count), starts, lengths, values.map { _ in 1 }, 1)
+      return send(starts, lengths, values.map { _ in 1 })
     }
   }
 

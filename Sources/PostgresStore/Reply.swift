@@ -29,6 +29,8 @@ final class Reply {
 
   var rows: [Fields] { (0..<PQntuples(result)).map { Fields(reply: self, row: $0) } }
 
+  var columnCount: Int32 { PQnfields(result) }
+
   /// The first column of the first row; 0 without one.
   var number: Int { rows.first?.number(0) ?? 0 }
 

@@ -1,6 +1,9 @@
+import AtomPlugin
+import ChatPlugin
 import ExecPlugin
 import FilePlugin
 import PluginKit
+import SQLPlugin
 import SocketSink
 import StdoutPlugin
 import WebSink
@@ -14,4 +17,10 @@ package let standardSinks = [
   SinkType(WebhookSink.self),
   SinkType(ExecSink.self),
   SinkType(WebSink.self),
+  SinkType(SQLSink.self),
+  SinkType(ChatSink<Slack>.self),
+  SinkType(ChatSink<Discord>.self),
+  SinkType(ChatSink<Telegram>.self),
+  SinkType(ChatSink<Ntfy>.self),
+  SinkType(AtomSink.self),
 ]

@@ -6,7 +6,7 @@ import Testing
 @testable import Delivery
 
 /// A whole sink, which nothing else in the program knows of.
-private final class TitleSink: SinkPlugin {
+private final class TitleSink: BlockingSinkPlugin {
   static let name = "titles"
   static let summary = "Logs a line for each record."
   static let placement = SinkPlacement.everyNode

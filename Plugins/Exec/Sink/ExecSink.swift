@@ -9,6 +9,7 @@ package final class ExecSink: CallbackSinkPlugin {
   package static let summary = "Runs a command for each record."
   package static let placement = SinkPlacement.oneNode
   package static let runsPrograms = true
+  package static let takesRetry = true
 
   package struct Options: PluginOptions {
     @PerRecord var program: RecordOptions<ProgramOptions>
@@ -52,10 +53,13 @@ package final class ExecSink: CallbackSinkPlugin {
 
   private let program: RecordOptions<ProgramOptions>
   private let timeout: Duration
+  /// Whether status 75 (`EX_TEMPFAIL`) is a fault that is waited for. Without `retry` it is a failure like any other.
+  private let waitsAtTemporaryFailure: Bool
 
   package init(options: Options, context: SinkContext) {
     program = options.program
     timeout = options.timeout ?? .seconds(30)
+    waitsAtTemporaryFailure = context.hasRetry
   }
 
   package func write(_ batch: ArraySlice<SinkRecord>, then done: @escaping WriteCompletion) throws -> (any Cancellable)?
@@ -73,9 +77,11 @@ package final class ExecSink: CallbackSinkPlugin {
     }
     do {
       // It waits on a small thread of its own, so that any number of slow commands hold up no other sink.
-      try SystemThread(name: "sink-command", stackSize: SystemThread.smallStackSize) { [timeout] in
+      try SystemThread(name: "sink-command", stackSize: SystemThread.smallStackSize) {
+        [timeout, waitsAtTemporaryFailure] in
         let outcome = process.run(timeout: timeout, outputLimit: nil)
         let error = FetchError(outcome.ending == .timedOut ? .timeout : .plugin, "\(name) \(outcome.complaint)")
+        if waitsAtTemporaryFailure, outcome.ending == .exited(75) { return done(.failure(SinkError(error.message))) }
         done(.success(outcome.isSuccess ? .written(through: record) : .refused(error, mayPass: true)))
       }
     } catch {

@@ -8,7 +8,7 @@ import Printing
 /// Its checkpoint is the file's identity and length. It appends only to a file that is as the checkpoint says, syncs,
 /// and returns the new length to be stored with the cursor. So any lines that a crash leaves after the stored length
 /// belong to the records after the stored cursor, and `open` finds them there. It never cuts a file.
-package final class FileSink: SinkPlugin {
+package final class FileSink: BlockingSinkPlugin {
   package static let name = "file"
   package static let summary = "Appends records to a file, each exactly once."
   package static let placement = SinkPlacement.everyNode

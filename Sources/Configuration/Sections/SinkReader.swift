@@ -10,7 +10,12 @@ struct SinkReader {
   private let skipped: Set<String>
   /// Every feed and stream that no stream reads.
   private let defaultSources: [String]
+  /// The `was` of each feed and stream that has one.
+  private let formerNames: [String: String]
   private let checker: Checker
+  /// The names of the entries, and those that a `was` has claimed.
+  private var sinkNames: Set<String> = []
+  private var claimedNames: Set<String> = []
   /// The name of the sink that has each path or address.
   private var owners: [String: String] = [:]
 
@@ -21,13 +26,23 @@ struct SinkReader {
     skipped = Set(configuration.skippedFeeds)
     let excluded = skipped.union(configuration.streams.flatMap(\.sources))
     defaultSources = names.emitters.filter { !excluded.contains($0) }
+    let renamed = configuration.feeds.map { ($0.name, $0.was) }
+    formerNames = Dictionary(renamed.compactMap { name, was in was.map { (name, $0) } }) { $1 }
   }
 
-  /// Without entries there is one sink, of the first kind, with no options.
+  /// Without entries there is one sink, of the first built-in kind, with no options.
   mutating func read(_ members: [YAMLNode.Member]) -> [SinkDefinition] {
+    sinkNames = Set(members.map(\.key))
     guard members.isEmpty else { return members.compactMap { sink($0) } }
-    let plugin = try? keys.types.first?.configure(OptionInput(.mapping([]), scope: Scope(now: 0)))
-    return [SinkDefinition(name: plugin?.declaration.name ?? "default", plugin: plugin, from: defaultSources)]
+    let type = keys.types.first { $0.fingerprint == nil }
+    let plugin = try? type?.configure(OptionInput(.mapping([]), scope: Scope(now: 0)))
+    return [definition(named: plugin?.declaration.name ?? "default", plugin, from: defaultSources)]
+  }
+
+  private func definition(named name: String, _ plugin: ConfiguredSink?, from: [String]) -> SinkDefinition {
+    var sink = SinkDefinition(name: name, plugin: plugin, from: from)
+    sink.formerSources = from.compactMap { formerNames[$0] }
+    return sink
   }
 
   private mutating func sink(_ member: YAMLNode.Member) -> SinkDefinition? {
@@ -38,16 +53,36 @@ struct SinkReader {
     let allowed = type.map(keys.all) ?? keys.types.flatMap(keys.all)
     let section = Section(member.value, keys: allowed, at: member.position, checker)
     let from = section[SinkKeys.from].map(sources) ?? defaultSources
+    let was = formerName(in: section)
+    let isPaused = section.flag(SinkKeys.paused) ?? false
     guard let type else {
       if section[keys.type] == nil { section.reportMissing("'type'", for: owner) }
       return nil
     }
     guard let plugin = plugin(type, in: section.requiring(for: owner)) else { return nil }
     if let destination = plugin.destination { reserve(destination, for: member.key, in: section) }
-    var sink = SinkDefinition(name: member.key, plugin: plugin, from: from)
+    if isPaused, !(type.declaration is any CallbackSinkPlugin.Type) {
+      let message = "a \(type.name) sink cannot be paused, since each of its clients reads at its own pace"
+      checker.report(message, at: section[SinkKeys.paused]?.position)
+    }
+    var sink = definition(named: member.key, plugin, from: from)
+    sink.was = was
+    sink.isPaused = isPaused
     sink.fingerprint = Digest(of: type.name + member.position.file.folder).followed(
       by: section.digest(of: type.options.map(Key.ofSink)))
+    if let declared = type.fingerprint { sink.fingerprint = sink.fingerprint.followed(by: declared) }
     return sink
+  }
+
+  private mutating func formerName(in section: Section) -> String? {
+    guard let name = section.text(SinkKeys.was) else { return nil }
+    let position = section[SinkKeys.was]?.position
+    if sinkNames.contains(name) {
+      checker.report("\(name.quoted) is still the name of a sink; 'was' takes a name that is gone", at: position)
+    } else if !claimedNames.insert(name).inserted {
+      checker.report("another sink has 'was: \(name)' already", at: position)
+    }
+    return name
   }
 
   private func sources(_ list: YAMLNode) -> [String] {
@@ -107,7 +142,7 @@ struct SinkReader {
   }
 
   private func constants(_ options: [OptionDeclaration], in section: Section) -> [(key: String, value: Setting)] {
-    options.filter { !$0.readsRecord }.compactMap { option in constant(option, in: section).map { (option.name, $0) } }
+    options.filter(\.isConstantOfSink).compactMap { option in constant(option, in: section).map { (option.name, $0) } }
   }
 
   private func constant(_ option: OptionDeclaration, in section: Section) -> Setting? {

@@ -27,6 +27,7 @@ final class Cursor: Sendable {
     var seq: Int
     var checkpoint: Bytes
     var stored: Stored
+    var rewindID = 0
   }
 
   /// How long a node's cursor is kept for it to come back.
@@ -34,7 +35,8 @@ final class Cursor: Sendable {
   private static let renewalInterval = Duration.seconds(60)
 
   let scope: Scope
-  private let sink: String
+  /// The sink's stored name.
+  let sink: String
   private let store: any Store
   private let owner: Owner
   private let state: Locked<State>
@@ -59,6 +61,8 @@ final class Cursor: Sendable {
   /// Every entry up to this one has been dealt with.
   var seq: Int { state.current.seq }
   var checkpoint: Bytes { state.current.checkpoint }
+  /// The id of the last order of `resend` that has moved it back; 0 if none has.
+  var rewindID: Int { state.current.rewindID }
   var isSaved: Bool { state.withLock { $0.seq == $0.stored.seq && $0.checkpoint == $0.stored.checkpoint } }
 
   /// The journal may be trimmed up to here. Records that a stored checkpoint does not cover yet are kept, because
@@ -81,9 +85,30 @@ final class Cursor: Sendable {
   func catchUp() throws(StoreError) {
     guard let stored = try readStored() else { return }
     state.withLock { state in
-      if stored.seq >= state.seq { state = State(seq: stored.seq, checkpoint: stored.checkpoint, stored: stored) }
+      guard stored.seq >= state.seq else { return }
+      state = State(seq: stored.seq, checkpoint: stored.checkpoint, stored: stored, rewindID: state.rewindID)
     }
   }
+
+  /// Moves to the stored cursor, even backwards, if another worker has rewound it.
+  func followRewind() throws(StoreError) {
+    let id = try orders.lastRewindID()
+    guard id != rewindID, let stored = try readStored() else { return }
+    state.withLock { $0 = State(seq: stored.seq, checkpoint: stored.checkpoint, stored: stored, rewindID: id) }
+  }
+
+  /// Moves back, and stores that together with the order's id, so that each order is carried out once.
+  func rewind(as order: Rewind, at now: Instant) throws(StoreError) {
+    let stored = Stored(seq: min(seq, order.after), savedAt: now.unixMilliseconds, checkpoint: checkpoint)
+    var batch = Batch(time: now.unixMilliseconds)
+    batch.rows[owner] = [scope.key: scope.row(stored)]
+    orders.markCarriedOut(order, in: &batch)
+    try store.commit(batch)
+    state.withLock { $0 = State(seq: stored.seq, checkpoint: stored.checkpoint, stored: stored, rewindID: order.id) }
+  }
+
+  var orders: OrderRows { OrderRows(sink: sink, cursorKey: scope.key, store: store) }
+  var undeliverable: UndeliverableRows { UndeliverableRows(sink: sink, cursorKey: scope.key, store: store) }
 
   func save(at now: Instant) throws(StoreError) {
     let current = state.current

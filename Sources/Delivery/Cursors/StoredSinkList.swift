@@ -7,6 +7,7 @@ struct SetAsideSink: Sendable {
   /// How long a sink stays set aside.
   static let lifetime = Duration.seconds(3600)
 
+  /// Its stored name.
   let name: String
   /// The engine goes on journaling these names.
   let from: [String]
@@ -30,17 +31,19 @@ struct StoredSinkList {
   /// in `setAside` are kept and the rest are forgotten.
   func update(_ sinks: [SinkDefinition], setAside: [SetAsideSink], at now: Instant) throws(StoreError) {
     var batch = Batch(time: now.unixMilliseconds)
-    var known = try entries()
+    var known = try store.knownSinks()
     let wasSetAside = isShared ? [:] : try setAsideTimes()
     for sink in sinks {
-      let key = Bytes(sink.name.utf8)
-      if wasSetAside[sink.name] != nil { batch.rows[SinkRows.setAside, default: [:]].updateValue(nil, forKey: key) }
-      let before = known.removeValue(forKey: sink.name)
-      guard before != sink.from else { continue }
-      let names = Set(sink.from)
+      let key = Bytes(sink.storedName.utf8)
+      if wasSetAside[sink.storedName] != nil {
+        batch.rows[SinkRows.setAside, default: [:]].updateValue(nil, forKey: key)
+      }
+      let before = known.removeValue(forKey: sink.storedName)
+      guard before != sink.journalNames else { continue }
+      let names = Set(sink.journalNames)
       let dropped = (before ?? []).filter { !names.contains($0) }
       if !dropped.isEmpty { log.warning("no longer reads \(dropped.joined(separator: ", "))", about: sink.name) }
-      let row = Row(Bytes(names: sink.from))
+      let row = Row(Bytes(names: sink.journalNames))
       if isShared {
         // One at a time: nodes that start together could lock a batch's rows in different orders.
         try store.update(SinkRows.sinkList, key: key) { _ in row }
@@ -57,7 +60,7 @@ struct StoredSinkList {
     for (name, names) in known.sorted(by: { $0.key < $1.key }) { try forget(name, reading: names, in: &batch) }
     // A server has no cursor, but the sink may have been of another kind before.
     for sink in sinks where sink.writerType == nil {
-      if try storedSeq(of: sink.name) != nil { dropCursor(of: sink.name, in: &batch) }
+      if try storedSeq(of: sink.storedName) != nil { dropCursor(of: sink.storedName, in: &batch) }
     }
     if !batch.rows.isEmpty || !batch.clearedOwners.isEmpty { try store.commit(batch) }
   }
@@ -67,7 +70,7 @@ struct StoredSinkList {
     let times = isShared ? [:] : try setAsideTimes()
     guard !times.isEmpty else { return [] }
     var sinks: [SetAsideSink] = []
-    for (name, names) in try entries().sorted(by: { $0.key < $1.key }) {
+    for (name, names) in try store.knownSinks().sorted(by: { $0.key < $1.key }) {
       guard let age = times[name].map({ max(now - $0, .zero) }), age < SetAsideSink.lifetime else { continue }
       sinks.append(SetAsideSink(name: name, from: names, since: uptime - age, seq: try storedSeq(of: name)))
     }
@@ -85,8 +88,8 @@ struct StoredSinkList {
   /// The stored cursors that some node has renewed lately.
   func liveCursors(at now: Instant) throws(StoreError) -> [Retention.Reader] {
     var readers: [Retention.Reader] = []
-    for name in try entries().keys.sorted() {
-      for (node, cursor) in try cursors(of: name)
+    for name in try store.knownSinks().keys.sorted() {
+      for (node, cursor) in try store.cursors(of: name)
       where now - Instant(unixMilliseconds: cursor.savedAt) < Self.nodeTimeout {
         readers.append((node.isEmpty ? name : "\(name) on \(node)", cursor.seq))
       }
@@ -94,7 +97,7 @@ struct StoredSinkList {
     return readers
   }
 
-  func storedSeq(of sink: String) throws(StoreError) -> Int? { try cursors(of: sink).first?.cursor.seq }
+  func storedSeq(of sink: String) throws(StoreError) -> Int? { try store.cursors(of: sink).first?.cursor.seq }
 
   private func forget(_ sink: String, reading names: [String], in batch: inout Batch) throws(StoreError) {
     if let seq = try storedSeq(of: sink), try !store.read(after: seq, streams: Set(names), maxBytes: 1).entries.isEmpty
@@ -104,32 +107,38 @@ struct StoredSinkList {
     for owner in [SinkRows.sinkList, SinkRows.setAside] {
       batch.rows[owner, default: [:]].updateValue(nil, forKey: Bytes(sink.utf8))
     }
+    batch.clearedOwners.insert(SinkRows.atomFeeds.owner(sink))
     dropCursor(of: sink, in: &batch)
   }
 
   private func dropCursor(of sink: String, in batch: inout Batch) {
     for table in SinkRows.keyedByCursor { batch.clearedOwners.insert(table.owner(sink)) }
-  }
-
-  private func cursors(of sink: String) throws(StoreError) -> [(node: String, cursor: Cursor.Stored)] {
-    try rows(of: SinkRows.cursors.owner(sink)).compactMap { key, row in Cursor.Stored(row).map { (key.text, $0) } }
-  }
-
-  private func entries() throws(StoreError) -> [String: [String]] {
-    Dictionary(try rows(of: SinkRows.sinkList).map { ($0.key.text, $0.row.value.names) }) { $1 }
+    OrderRows(sink: sink, cursorKey: [], store: store).removeAll(in: &batch)
   }
 
   private func setAsideTimes() throws(StoreError) -> [String: Instant] {
     var times: [String: Instant] = [:]
-    for (key, row) in try rows(of: SinkRows.setAside) {
+    for (key, row) in try store.allRows(of: SinkRows.setAside) {
       var reader = ByteReader(row.value)
       times[key.text] = reader.number().map { Instant(unixMilliseconds: $0) }
     }
     return times
   }
+}
 
-  private func rows(of owner: Owner) throws(StoreError) -> [(key: Bytes, row: Row)] {
-    try store.scan(owner, after: nil, limit: 100_000)
+extension Store {
+  /// The names that each sink reads, by its stored name.
+  func knownSinks() throws(StoreError) -> [String: [String]] {
+    Dictionary(try allRows(of: SinkRows.sinkList).map { ($0.key.text, $0.row.value.names) }) { $1 }
+  }
+
+  func cursors(of sink: String) throws(StoreError) -> [(node: String, cursor: Cursor.Stored)] {
+    try allRows(of: SinkRows.cursors.owner(sink)).compactMap { key, row in Cursor.Stored(row).map { (key.text, $0) } }
+  }
+
+  /// For a table with a few rows for each sink or node.
+  func allRows(of owner: Owner) throws(StoreError) -> [(key: Bytes, row: Row)] {
+    try scan(owner, after: nil, limit: 100_000)
   }
 }
 

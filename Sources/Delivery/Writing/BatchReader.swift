@@ -18,6 +18,8 @@ struct BatchReader {
   private var read: (names: [String], through: Int) = ([], 0)
   /// What `SinkRows.namesOfLastWrite` holds.
   private var storedNames: [String]?
+  /// The loss of entries up to this `seq` is not logged.
+  private var knownTrimmed = 0
   private var mustSave = false
   private var savedAt: Duration
 
@@ -34,28 +36,44 @@ struct BatchReader {
   mutating func storedPosition(names: [String]) throws(StoreError) -> StoredPosition {
     batch = []
     try saveIfDue()
+    try cursor.followRewind()
     try cursor.catchUp()
     let checkpoint = cursor.checkpoint
     if !checkpoint.isEmpty { storedNames = try cursor.value(in: .namesOfLastWrite)?.names }
     // `from` may have been edited since the write that was cut short.
-    return StoredPosition(checkpoint: checkpoint) { [self] in
+    return StoredPosition(checkpoint: checkpoint, rewindID: cursor.rewindID) { [self] in
       try slice(of: storedNames ?? names).entries.map(SinkRecord.init)
+    } record: { [store = runtime.store] seq in
+      let entry = try store.read(after: seq - 1, streams: nil, maxBytes: 1).entries.first
+      return entry.flatMap { $0.seq == seq ? SinkRecord($0) : nil }
     }
   }
 
+  mutating func rewind(as order: Rewind) throws(StoreError) {
+    batch = []
+    // What has been trimmed is not asked for, and so is no loss to warn of.
+    knownTrimmed = try runtime.store.trimmedThrough()
+    try cursor.rewind(as: order, at: clock.now)
+  }
+
   /// Makes `batch` the next records of these names. It is empty if the sink has reached the head.
-  mutating func prepareBatch(of names: [String]) throws(StoreError) {
+  /// - Parameter onRead: sees each batch that is read from the journal. If it throws, the batch is read again.
+  mutating func prepareBatch(
+    of names: [String], onRead: (ArraySlice<SinkRecord>) throws(StoreError) -> Void
+  ) throws(StoreError) {
     if cursor.scope == .claimHolder { try cursor.catchUp() }
     let seq = cursor.seq
     batch = read.names == names ? batch.drop { $0.seq <= seq } : []
     if batch.isEmpty {
       let slice = try slice(of: names)
       // On one machine trimming follows the cursor in memory, so whatever it dropped had been dealt with.
-      if cursor.scope != .singleMachine, slice.trimmedThrough > seq {
+      if cursor.scope != .singleMachine, slice.trimmedThrough > max(seq, knownTrimmed) {
         let range = "seq \(seq + 1) to \(slice.trimmedThrough)"
         runtime.log.warning("\(range) were trimmed while this sink was away", about: sink)
       }
-      batch = slice.entries.map(SinkRecord.init)[...]
+      let records = slice.entries.map(SinkRecord.init)[...]
+      try onRead(records)
+      batch = records
       read = (names, slice.through)
       cursor.advance(to: batch.first.map { $0.seq - 1 } ?? slice.through)
     }

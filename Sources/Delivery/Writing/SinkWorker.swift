@@ -10,6 +10,11 @@ final class SinkWorker: Sendable {
     var names: [String]
     /// Why the sink cannot write just now.
     var fault: String?
+    /// Why the record that it is trying again was refused.
+    var refusal: String?
+    /// `paused: true`
+    var isPausedInFile = false
+    var orders = SinkOrders.OfCursor()
     /// How many records it has given up in this run.
     var skipped = 0
     /// Whether its time to write after a stop is over.
@@ -17,6 +22,8 @@ final class SinkWorker: Sendable {
     /// Whether its cursor is now another worker's, or has been dropped. It must then store nothing more.
     var isReplaced = false
     var isWakeScheduled = false
+
+    var isPaused: Bool { isPausedInFile || orders.isPaused }
   }
 
   enum Stage: Comparable {
@@ -46,38 +53,50 @@ final class SinkWorker: Sendable {
   private let runtime: SinkRuntime
   private let loop: Confined<WriteLoop>
   private let life = Locked(Life())
+  /// The last count of undeliverable records, and the uptime until which `status` may show it.
+  private let lastCount = Locked<(count: Int, until: Duration)?>(nil)
 
   /// Stores the cursor of a new sink. Nothing is written before `start`. Nil if the sink is not one that writes.
   init?(_ definition: SinkDefinition, runtime: SinkRuntime) throws(StoreError) {
     guard let plugin = definition.plugin, let type = definition.writerType else { return nil }
     let scheduler = runtime.makeScheduler()
-    let status = Locked(Status(names: definition.from))
+    let status = Locked(Status(names: definition.journalNames, isPausedInFile: definition.isPaused))
     let scope = Cursor.Scope(of: definition, node: runtime.node)
     name = definition.name
     destination = plugin.destination
-    cursor = try Cursor(sink: name, scope: scope, store: runtime.store, now: scheduler.now)
+    cursor = try Cursor(sink: definition.storedName, scope: scope, store: runtime.store, now: scheduler.now)
     self.status = status
     self.runtime = runtime
     let send: SinkContext.Send = { [cursor] request, policy, answer in
-      guard cursor.seq < runtime.headBeforeReplay else {
+      guard cursor.seq < runtime.headBeforeReplay ?? 0 else {
         return runtime.engine.send(request, policy: policy, then: answer)
       }
-      answer(.failure(FetchError(.network, "a replay does not send the records of an earlier run")))
+      answer(.failure(FetchError(.network, ReplayStandIn.earlierRunMessage)))
       return {}
     }
-    let context = SinkContext(name: name, log: runtime.log, standardOutput: runtime.standardOutput, send: send) {
+    var context = SinkContext(name: name, log: runtime.log, standardOutput: runtime.standardOutput, send: send) {
       status.current.isInterrupted
     }
+    context.storedName = definition.storedName
+    context.hasRetry = plugin.retry != nil
+    context.namedOrigins = plugin.namedOrigins
+    let sink: any CallbackSinkPlugin
+    if type.bypassesGate, let head = runtime.headBeforeReplay {
+      sink = ReplayStandIn(headBeforeReplay: head)
+    } else {
+      sink = type.make(plugin, context: context)
+    }
     let loop = WriteLoop(
-      type.make(plugin, context: context), name: name, cursor: cursor, status: status, runtime: runtime, on: scheduler)
+      sink, name: name, retry: plugin.retry, cursor: cursor, status: status,
+      runtime: runtime, on: scheduler)
     self.loop = Confined(loop, to: scheduler)
   }
 
   /// Starts once the workers that had its cursor or its file before a reload have ended, so that nothing is repeated.
   func start(after stopping: [SinkWorker]) {
-    let predecessors = stopping.filter { $0.name == name || hasFile(of: $0) }
+    let predecessors = stopping.filter { $0.cursor.sink == cursor.sink || hasFile(of: $0) }
     let countdown = Countdown(predecessors.count) { [self] in
-      for predecessor in predecessors where predecessor.name == name { predecessor.markReplaced() }
+      for predecessor in predecessors where predecessor.cursor.sink == cursor.sink { predecessor.markReplaced() }
       let observation = runtime.store.observe { [weak self] in self?.wake() }
       life.withLock { if $0.stage != .ended { $0.observation = observation } }
       loop.send { $0.start() }
@@ -98,8 +117,37 @@ final class SinkWorker: Sendable {
       == false
   }
 
-  func follow(_ names: [String]) {
+  /// A large count takes a while, so it is made only every few seconds.
+  func undeliverableCount() throws(StoreError) -> Int {
+    let now = SystemClock.monotonic.now
+    if let last = lastCount.current, now < last.until { return last.count }
+    let count = try cursor.undeliverable.seqs().count
+    lastCount.withLock { $0 = count > 1000 ? (count, now + .seconds(5)) : nil }
+    return count
+  }
+
+  /// About how many records `resend` has yet to deliver. It asks the store, since another node may be delivering.
+  func resendingCount() throws(StoreError) -> Int {
+    let orders = try cursor.orders.read()
+    var count = 0
+    if let failed = orders.failed { count += try cursor.undeliverable.seqs(after: failed.after).count }
+    guard let rewind = orders.rewind else { return count }
+    guard rewind.id == orders.lastRewindID else { return count + rewind.records }
+    return count + rewind.recordsLeft(after: try cursor.readStored()?.seq ?? cursor.seq)
+  }
+
+  /// Takes the keys that a reload can change without a new worker.
+  func follow(_ definition: SinkDefinition) {
+    let names = definition.journalNames
+    if status.withLock({ exchange(&$0.isPausedInFile, with: definition.isPaused) }) != definition.isPaused {
+      loop.send { $0.reconsider() }
+    }
     if status.withLock({ exchange(&$0.names, with: names) }) != names { wake() }
+  }
+
+  func obey(_ all: SinkOrders) {
+    let orders = all[cursor]
+    if status.withLock({ exchange(&$0.orders, with: orders) }) != orders { loop.send { $0.reconsider() } }
   }
 
   func markReplaced() { status.withLock { $0.isReplaced = true } }

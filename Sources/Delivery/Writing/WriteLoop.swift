@@ -3,15 +3,15 @@ import Platform
 import Records
 import Store
 
-/// Gives one sink its records: it writes whenever the journal grows, tries again after a fault, and gives up a record
-/// that the sink refuses.
+/// Gives one sink its records: it writes whenever the journal grows, tries again after a fault, gives up a record that
+/// the sink keeps refusing, and carries out `pause` and `resend`.
 ///
 /// It belongs to the sink's scheduler and never sleeps on it. Writing a batch is one action, storing the cursor is
 /// the next, and every pause is an alarm.
 final class WriteLoop {
   private enum Activity {
     case notStarted
-    /// It has reached the head, or another node delivers.
+    /// It has reached the head, is paused, or another node delivers.
     case idle
     /// The next round is scheduled.
     case ready
@@ -19,19 +19,16 @@ final class WriteLoop {
     /// It waits for the error of a record that is given up to be stored.
     case reporting
     case pausedAfterFault
-    case pausedAfterRefusal
-    /// The reader of its output has gone.
-    case outputClosed
+    /// It has a record, but must not write it yet: after a refusal, or to keep the receiver's rate.
+    case waitingToWrite
+    /// It does no more in this run: the reader of its output has gone, or `run --once` cannot wait for a retry.
+    case halted
     case ended
   }
 
   private static let firstBackoff = Duration.milliseconds(250)
   /// A fault that lasts this long goes to `health`.
   private static let lastingFault = Duration.seconds(2)
-  /// The pauses between the three tries of a refusal that may pass. They bridge the restart of a receiver.
-  private static let refusalPauses: [Duration] = [.seconds(1), .seconds(9)]
-  /// `run --once` must end, so once it has given up a record, it waits only briefly for those that follow.
-  private static let shortRefusalPauses: [Duration] = [.milliseconds(100), .milliseconds(400)]
 
   private let sink: any CallbackSinkPlugin
   private let name: String
@@ -40,7 +37,9 @@ final class WriteLoop {
   private let runtime: SinkRuntime
   private let scheduler: any Scheduler
   private let health: SinkHealth
+  private let undeliverable: UndeliverableRecords
   private var reader: BatchReader
+  private var refusals: RefusalCounter
   private var faultLog: FaultLog
   private var claim: ClaimKeeper?
 
@@ -48,16 +47,20 @@ final class WriteLoop {
   private var alarm: Alarm?
   private var isOpen = false
   private var writes = 0
-  /// When the present fault began, and the last pause after it.
-  private var fault: (since: Duration, backoff: Duration)?
-  /// The record that was refused last, and how often.
-  private var refused = (seq: 0, count: 0)
+  /// When the present fault began, the last pause after it, and how many tries have failed.
+  private var fault: (since: Duration, backoff: Duration, tries: Int)?
+  /// The uptime before which the receiver takes no write.
+  private var nextWrite = Duration.zero
+  /// The record that was refused last, and the uptime of its next try.
+  private var nextTry: (seq: Int, uptime: Duration)?
+  /// The undeliverable record that is being resent. It takes the place of the reader's batch.
+  private var resent: SinkRecord?
   private var drains: [@Sendable () -> Void] = []
   /// Set by a stop.
   private var onEnd: (@Sendable () -> Void)?
 
   init(
-    _ sink: any CallbackSinkPlugin, name: String, cursor: Cursor, status: Locked<SinkWorker.Status>,
+    _ sink: any CallbackSinkPlugin, name: String, retry: SinkRetry?, cursor: Cursor, status: Locked<SinkWorker.Status>,
     runtime: SinkRuntime, on scheduler: any Scheduler
   ) {
     self.sink = sink
@@ -69,6 +72,8 @@ final class WriteLoop {
     health = SinkHealth(sink: name, cursor: cursor, engine: runtime.engine, scheduler: scheduler)
     reader = BatchReader(
       sink: name, batchSize: type(of: sink).batchSize, cursor: cursor, runtime: runtime, clock: scheduler)
+    refusals = RefusalCounter(retry: retry, cursor: cursor, isOnce: runtime.isOnce)
+    undeliverable = UndeliverableRecords(cursor: cursor) { sink.replacementKey(of: $0) }
     faultLog = FaultLog(log: runtime.log, subject: name)
   }
 
@@ -78,7 +83,7 @@ final class WriteLoop {
     guard case .notStarted = activity else { return }
     if cursor.scope == .claimHolder {
       let loop = Confined(self, to: scheduler)
-      claim = ClaimKeeper(sink: name, store: runtime.store, scheduler: runtime.makeScheduler()) {
+      claim = ClaimKeeper(sink: cursor.sink, store: runtime.store, scheduler: runtime.makeScheduler()) {
         loop.send { $0.wake() }
       }
     }
@@ -91,12 +96,23 @@ final class WriteLoop {
     if case .idle = activity { round() }
   }
 
+  /// The sink has been paused or resumed, or has something to resend.
+  func reconsider() {
+    switch activity {
+    case .idle, .pausedAfterFault, .waitingToWrite: round()
+    case .notStarted, .ready, .writing, .reporting, .halted, .ended: break
+    }
+  }
+
   func drain(then done: @escaping @Sendable () -> Void) {
     drains.append(done)
     switch activity {
+    case .pausedAfterFault where nextWrite > scheduler.uptime + RefusalCounter.longestWaitOfOnce:
+      health.update(fault: status.current.fault)
+      finishDrains()
     case .idle, .pausedAfterFault: round()
-    case .outputClosed, .ended: finishDrains()
-    case .notStarted, .ready, .writing, .reporting, .pausedAfterRefusal: break
+    case .halted, .ended: finishDrains()
+    case .notStarted, .ready, .writing, .reporting, .waitingToWrite: break
     }
   }
 
@@ -105,7 +121,7 @@ final class WriteLoop {
     onEnd = done
     switch activity {
     case .idle: round()
-    case .notStarted, .pausedAfterFault, .pausedAfterRefusal, .outputClosed: end()
+    case .notStarted, .pausedAfterFault, .waitingToWrite, .halted: end()
     case .ready, .writing, .reporting, .ended: break
     }
   }
@@ -122,14 +138,14 @@ final class WriteLoop {
     alarm.take()?.cancel()
     let status = status.current
     guard !status.isInterrupted else { return end() }
+    guard !status.isPaused else { return standBy() }
     switch claim?.status {
     case .unknown:
       activity = .idle
       return
     case .notHeld:
       health.forgetLastReport()
-      clearFault()
-      return rest()
+      return standBy()
     case .held, nil: break
     }
     do {
@@ -138,15 +154,27 @@ final class WriteLoop {
         isOpen = true
         try reader.record(sink.open(at: position))
       }
-      try reader.prepareBatch(of: status.names)
-      guard !reader.batch.isEmpty else {
+      if let rewind = status.orders.rewind, rewind.id != cursor.rewindID {
+        try reader.rewind(as: rewind)
+        closeSink()
+        return scheduleRound()
+      }
+      try prepareBatch(status)
+      guard let first = batch.first else {
+        self.status.withLock { $0.refusal = nil }
         noteSuccess()
         if let delay = reader.timeUntilSave { setAlarm(after: delay) }
         return rest()
       }
+      let delay = max(nextWrite, nextTry.flatMap { $0.seq == first.seq ? $0.uptime : nil } ?? .zero) - scheduler.uptime
+      guard delay <= .zero else {
+        guard onEnd == nil else { return end() }
+        activity = .waitingToWrite
+        return setAlarm(after: delay)
+      }
       writes += 1
       let loop = Confined(self, to: scheduler)
-      let cancellation = try sink.write(reader.batch) { [writes] result in
+      let cancellation = try sink.write(batch) { [writes] result in
         loop.send { $0.finishWrite(number: writes, result) }
       }
       activity = .writing(number: writes, cancellation: cancellation)
@@ -155,15 +183,45 @@ final class WriteLoop {
     }
   }
 
+  /// The records that the sink is to write next.
+  private var batch: ArraySlice<SinkRecord> { resent.map { [$0] } ?? reader.batch }
+
+  private func prepareBatch(_ status: SinkWorker.Status) throws(StoreError) {
+    // In a replay, a saved reply would pass for the delivery of a real record.
+    resent = runtime.headBeforeReplay != nil ? nil : try undeliverable.nextToResend(for: status.orders.failedID)
+    guard resent == nil else { return }
+    try reader.prepareBatch(of: status.names, onRead: undeliverable.dropReplaced)
+  }
+
+  /// Rests while the sink is paused or another node delivers. What it knows from the store may be outdated afterwards.
+  private func standBy() {
+    if isOpen, claim?.status != .notHeld {
+      // If this fails, it is stored when the sink goes on or ends.
+      try? reader.save()
+    }
+    closeSink()
+    undeliverable.forgetCache()
+    clearFault()
+    status.withLock { $0.refusal = nil }
+    rest()
+  }
+
   private func finishWrite(number: Int, _ result: Result<SinkProgress, any Error>) {
     guard case .writing(number, _) = activity else { return }
     guard !status.current.isReplaced else { return end() }
+    nextWrite = scheduler.uptime + type(of: sink).shortestInterval
     do {
       let progress = try result.get()
-      try reader.record(progress)
+      if let resent {
+        try reader.record(SinkProgress(checkpoint: progress.checkpoint))
+        if progress.writtenThrough != nil { try undeliverable.remove([resent.seq]) }
+      } else {
+        try reader.record(progress)
+      }
+      if progress.writtenThrough != nil { endRefusals() }
       if progress.writtenThrough != nil || progress.refusal != nil { noteSuccess() }
-      if let refusal = progress.refusal, let record = reader.batch.first {
-        refuse(record, refusal)
+      if let refusal = progress.refusal, let record = batch.first {
+        try refuse(record, refusal)
       } else {
         scheduleRound()
       }
@@ -210,19 +268,23 @@ final class WriteLoop {
     guard !status.current.isInterrupted else { return end() }
     guard !(error is OutputClosed) else {
       runtime.onClosedOutput()
-      return rest(as: .outputClosed)
+      return rest(as: .halted)
     }
     let since = fault?.since ?? scheduler.uptime
     let backoff = min(fault.map { $0.backoff * 2 } ?? Self.firstBackoff, type(of: sink).longestBackoff)
-    fault = (since, backoff)
+    let tries = (fault?.tries ?? 0) + 1
+    fault = (since, backoff, tries)
+    let asked = (error as? SinkError)?.wait.map { max($0, Self.firstBackoff) }
+    let isAwaited = tries < (error as? SinkError)?.triesOfOnce ?? 1 && asked ?? .zero <= RefusalCounter.longestWaitOfOnce
     faultLog.note("\(error); its records are kept until it works")
     status.withLock { $0.fault = "\(error)" }
     // The engine reports a fault of the store. A drain ends `run --once`, so there the fault cannot wait to last.
-    if !(error is StoreError), !drains.isEmpty || scheduler.uptime - since >= Self.lastingFault {
+    if !(error is StoreError), !drains.isEmpty && !isAwaited || scheduler.uptime - since >= Self.lastingFault {
       health.update(fault: "\(error)")
     }
-    setAlarm(after: backoff)
-    rest(as: .pausedAfterFault)
+    if let asked { nextWrite = max(nextWrite, scheduler.uptime + asked) }
+    setAlarm(after: asked ?? backoff)
+    if isAwaited, onEnd == nil { activity = .pausedAfterFault } else { rest(as: .pausedAfterFault) }
   }
 
   private func noteSuccess() {
@@ -238,21 +300,33 @@ final class WriteLoop {
 
   // MARK: Refusals
 
-  private func refuse(_ record: SinkRecord, _ refusal: SinkRefusal) {
+  private func refuse(_ record: SinkRecord, _ refusal: SinkRefusal) throws(StoreError) {
     let status = status.current
     // The interruption may be what caused the refusal.
     guard !status.isInterrupted else { return end() }
-    refused = (record.seq, refused.seq == record.seq ? refused.count + 1 : 1)
-    let pauses = runtime.isOnce && status.skipped > 0 ? Self.shortRefusalPauses : Self.refusalPauses
-    guard refusal.mayPass, refused.count <= pauses.count else { return giveUp(record, because: refusal.error) }
-    guard onEnd == nil else { return end() }
-    runtime.log.debug("seq \(record.seq) will be tried again: \(refusal.error)", about: name)
-    activity = .pausedAfterRefusal
-    setAlarm(after: pauses[refused.count - 1])
+    let message = "seq \(record.seq) is refused, and will be tried again: \(refusal.error)"
+    switch try refusals.count(refusal, of: record.seq, at: scheduler.now, hasGivenUp: status.skipped > 0) {
+    case .giveUp: try giveUp(record, because: refusal.error)
+    case .tryAgain(let pause):
+      runtime.log.debug(message, about: name)
+      self.status.withLock { $0.refusal = message }
+      nextTry = (record.seq, scheduler.uptime + pause)
+      scheduleRound()
+    case .leaveToNextRun:
+      runtime.log.error("\(message); it waits for the next run", about: name)
+      self.status.withLock { $0.refusal = message }
+      rest(as: .halted)
+    }
   }
 
-  /// The cursor passes the record only once its error is stored.
-  private func giveUp(_ record: SinkRecord, because error: FetchError) {
+  private func endRefusals() {
+    refusals.reset(at: scheduler.now)
+    if nextTry.take() != nil { status.withLock { $0.refusal = nil } }
+  }
+
+  /// The cursor passes the record only once it is kept and its error is stored.
+  private func giveUp(_ record: SinkRecord, because error: FetchError) throws(StoreError) {
+    try undeliverable.keep(record, of: reader.batch, at: scheduler.now)
     var error = error
     error.message = runtime.log.secrets.masked("seq \(record.seq) of \(record.stream) is skipped: \(error.message)")
     let json = (try? record.json()) ?? .null
@@ -273,7 +347,12 @@ final class WriteLoop {
     guard case .reporting = activity else { return }
     status.withLock { $0.skipped += 1 }
     do {
-      try reader.record(.written(through: record))
+      if record.wasGivenUp {
+        try undeliverable.passOver(record)
+      } else {
+        try reader.record(.written(through: record))
+      }
+      endRefusals()
       scheduleRound()
     } catch {
       fail(error)

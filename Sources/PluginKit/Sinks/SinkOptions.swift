@@ -1,16 +1,16 @@
 import Expressions
 
 /// A sink's option that is text with templates, which read each record.
-package struct RecordTemplate: OptionValue {
+public struct RecordTemplate: OptionValue {
   package let template: Template
 
-  package static var optionType: OptionType {
+  public static var optionType: OptionType {
     var type = OptionType(.text)
     type.readsRecord = true
     return type
   }
 
-  package static func read(_ input: OptionInput) throws(OptionError) -> RecordTemplate? {
+  public static func read(_ input: OptionInput) throws(OptionError) -> RecordTemplate? {
     if case .template(let template, _) = input.setting { return RecordTemplate(template: template) }
     guard let text = try input.json().text else { return nil }
     do {
@@ -20,7 +20,7 @@ package struct RecordTemplate: OptionValue {
     }
   }
 
-  package func text(for record: SinkRecord) throws(FetchError) -> String {
+  public func text(for record: SinkRecord) throws(FetchError) -> String {
     let json = try record.json()
     do { return try template.text(json, in: record.scope) } catch { throw FetchError(error) }
   }
@@ -55,7 +55,8 @@ package struct RecordOptions<Value: PluginOptions>: Sendable {
   package func filledIn(
     from record: SinkRecord, describe: (OptionError) -> String = \.description
   ) throws(FetchError) -> Value {
-    let input = OptionInput(input.setting, record: try record.json(), scope: record.scope, folder: input.folder)
+    let scope = record.scope(with: input.scope.variables)
+    let input = OptionInput(input.setting, record: try record.json(), scope: scope, folder: input.folder)
     do { return try Value.decode(input) } catch { throw FetchError(.expression, describe(error)) }
   }
 }

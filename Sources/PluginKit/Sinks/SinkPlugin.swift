@@ -1,138 +1,78 @@
-import Platform
-
-/// A sink that must get every record. It only writes: its cursor, retries and error records are kept for it.
+/// A kind of sink of your own. Pass it to `Program.main(plugins:sinks:)`.
 ///
-/// One thread at a time calls `open`, then `write` for each batch, then `close`. The calls may block. If `open` or
-/// `write` throws, the sink is closed, and after a pause it is opened again and given the same records. That goes on
-/// for ever, so throw for a fault that may pass, and return a refusal for a record that can never be delivered.
-package protocol SinkPlugin: CallbackSinkPlugin {
-  /// Writes the batch, or its first records. The rest comes again in the next call. A batch is never empty.
-  func write(_ batch: ArraySlice<SinkRecord>) throws -> SinkProgress
+/// It gets each record in order and at least once, from one thread at a time, which it may block. Its cursor, the
+/// option `retry`, pausing and resending are handled for it. In a cluster, one node delivers for all.
+public protocol SinkPlugin: SendableMetatype {
+  /// The keys beside `type`. Only a `RecordTemplate` holds templates.
+  associatedtype Options: PluginOptions
+
+  /// What users write after `type:`.
+  static var name: String { get }
+  static var summary: String { get }
+
+  /// Called when the sink starts, and again after each fault, so this is the place to connect.
+  init(options: Options, context: SinkContext) throws
+
+  /// Delivers one record, and returns once it is safe.
+  ///
+  /// Throw a `SinkRefusal` if the receiver will not take this record; the error of a template counts as one. Any other
+  /// error is a fault that may pass: the sink is released, made anew after a pause, and given the same record, for ever.
+  mutating func write(_ record: SinkRecord) throws
 }
 
-/// A `SinkPlugin` that waits for an answer without blocking a thread.
-package protocol CallbackSinkPlugin: AnyObject, SinkDeclaration {
-  typealias WriteCompletion = @Sendable (Result<SinkProgress, any Error>) -> Void
+/// Runs a `SinkPlugin` as one of the program's own sinks.
+private final class PublicSinkAdapter<Plugin: SinkPlugin>: BlockingSinkPlugin {
+  typealias Options = Plugin.Options
 
-  static var placement: SinkPlacement { get }
-  /// About how many bytes of records a batch holds. By default it holds one record, so a crash repeats at most one.
-  static var batchSize: Int { get }
-  /// The longest pause between two tries after a fault. 30 seconds by default.
-  static var longestBackoff: Duration { get }
+  static var name: String { Plugin.name }
+  static var summary: String { Plugin.summary }
+  static var placement: SinkPlacement { .oneNode }
+  static var takesRetry: Bool { true }
 
-  init(options: Options, context: SinkContext)
+  private let options: Options
+  private let context: SinkContext
+  private var plugin: Plugin?
 
-  /// Gets ready to write. A sink that delivers exactly once returns how far it had really come before a crash.
-  func open(at position: StoredPosition) throws -> SinkProgress
+  init(options: Options, context: SinkContext) {
+    self.options = options
+    self.context = context
+  }
 
-  /// Starts to write the batch, and calls `done` on any thread. Only the first call of `done` counts.
-  /// - Returns: what cuts the write short at a stop, after which `done` must be called soon.
-  func write(_ batch: ArraySlice<SinkRecord>, then done: @escaping WriteCompletion) throws -> (any Cancellable)?
+  func open(at position: StoredPosition) throws -> SinkProgress {
+    plugin = try Plugin(options: options, context: context)
+    return SinkProgress()
+  }
 
-  func close()
-}
+  func write(_ batch: ArraySlice<SinkRecord>) throws -> SinkProgress {
+    let record = batch[batch.startIndex]
+    do {
+      try plugin?.write(record)
+      return .written(through: record)
+    } catch let refusal as SinkRefusal {
+      return SinkProgress(refusal: refusal)
+    } catch let error as FetchError where error.kind == .expression {
+      return .refused(error)
+    }
+  }
 
-extension CallbackSinkPlugin {
-  package static var batchSize: Int { 1 }
-  package static var longestBackoff: Duration { .seconds(30) }
-  package func open(at position: StoredPosition) throws -> SinkProgress { SinkProgress() }
-  package func close() {}
+  func close() { plugin = nil }
 }
 
 extension SinkPlugin {
-  package func write(_ batch: ArraySlice<SinkRecord>, then done: @escaping WriteCompletion) throws -> (any Cancellable)?
-  {
-    done(.success(try write(batch)))
-    return nil
-  }
+  fileprivate static var sinkType: SinkType { SinkType(PublicSinkAdapter<Self>.self) }
 }
 
-/// Which nodes of a cluster run a sink.
-package enum SinkPlacement: Sendable {
-  /// One node delivers for all, as suits a receiver that all can reach.
-  case oneNode
-  /// Every node writes every record, as suits a local file.
-  case everyNode
-}
-
-/// How far a sink has come.
-package struct SinkProgress: Sendable {
-  /// The `seq` of the last record that is written; nil if none is.
-  package var writtenThrough: Int?
-  /// Why the batch's next record after those cannot be delivered.
-  package var refusal: SinkRefusal?
-  /// Bytes to store together with the cursor, before the next write. `open` gets them back.
-  package var checkpoint: Bytes?
-  /// Whether the cursor is stored before the next write. If not, a crash may repeat the last two seconds of records.
-  package var storesCursor = true
-
-  package init(writtenThrough: Int? = nil, refusal: SinkRefusal? = nil, checkpoint: Bytes? = nil) {
-    self.writtenThrough = writtenThrough
-    self.refusal = refusal
-    self.checkpoint = checkpoint
+extension [SinkType] {
+  /// These kinds and a user's own. One of those replaces a standard kind of its name, so a release can add any name.
+  package func adding(_ plugins: [any SinkPlugin.Type]) -> [SinkType] {
+    var types = self
+    for own in plugins.map({ $0.sinkType }) {
+      if let place = types.firstIndex(where: { $0.name.looseName == own.name.looseName }) {
+        types[place] = own
+      } else {
+        types.append(own)
+      }
+    }
+    return types
   }
-
-  package static func written(through record: SinkRecord) -> SinkProgress { SinkProgress(writtenThrough: record.seq) }
-
-  /// The first record of the batch is refused.
-  package static func refused(_ error: FetchError, mayPass: Bool = false) -> SinkProgress {
-    SinkProgress(refusal: SinkRefusal(error, mayPass: mayPass))
-  }
-}
-
-/// Why one record was not delivered. The record is given up, and the error goes to `errors`.
-package struct SinkRefusal: Sendable {
-  package var error: FetchError
-  /// True if the sink cannot tell whether the record or the receiver is at fault. The record then gets three tries.
-  package var mayPass: Bool
-
-  package init(_ error: FetchError, mayPass: Bool = false) {
-    self.error = error
-    self.mayPass = mayPass
-  }
-}
-
-/// What is stored about a sink's writes.
-package struct StoredPosition {
-  /// The last `SinkProgress.checkpoint`; empty if there has been none.
-  package let checkpoint: Bytes
-  /// Reads the batch after the stored cursor, which a crash may have left partly or wholly written.
-  package let unconfirmedRecords: () throws -> [SinkRecord]
-
-  package init(checkpoint: Bytes, unconfirmedRecords: @escaping () throws -> [SinkRecord]) {
-    self.checkpoint = checkpoint
-    self.unconfirmedRecords = unconfirmedRecords
-  }
-}
-
-/// What a sink may use of the running program.
-package struct SinkContext: Sendable {
-  package typealias Send =
-    @Sendable (HTTPRequest, RequestPolicy, _ then: @escaping @Sendable (Result<HTTPReply, FetchError>) -> Void) ->
-    @Sendable () -> Void
-
-  /// The sink's name in the configuration.
-  package let name: String
-  package let log: Log
-  /// The descriptor of standard output.
-  package let standardOutput: Int32
-  /// Sends a request through the gate, which applies budgets and guards. The result cancels it.
-  package let send: Send
-  /// Whether the sink has been told to stop now. A slow `write` should then return with what it has written.
-  package let isInterrupted: @Sendable () -> Bool
-
-  package init(
-    name: String, log: Log, standardOutput: Int32, send: @escaping Send, isInterrupted: @escaping @Sendable () -> Bool
-  ) {
-    self.name = name
-    self.log = log
-    self.standardOutput = standardOutput
-    self.send = send
-    self.isInterrupted = isInterrupted
-  }
-}
-
-/// Thrown by a sink whose reader has gone for good, as in `scheduler run | head`. The program then ends quietly.
-package struct OutputClosed: Error {
-  package init() {}
 }

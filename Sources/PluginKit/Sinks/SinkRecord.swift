@@ -2,13 +2,15 @@ import Expressions
 import Platform
 
 /// A stored record on its way to a sink.
-package struct SinkRecord: Sendable {
-  package let seq: Int
-  package let stream: String
+public struct SinkRecord: Sendable {
+  public let seq: Int
+  public let stream: String
   /// When it was stored, in milliseconds since 1970.
   package let time: Int
   /// Its JSON from `"feed":` to the closing brace.
   package let body: ArraySlice<UInt8>
+  /// True if it comes from `resend --failed`, and so out of the journal's order.
+  package var wasGivenUp = false
 
   package init(seq: Int, stream: String, time: Int, body: ArraySlice<UInt8>) {
     self.seq = seq
@@ -27,7 +29,7 @@ package struct SinkRecord: Sendable {
   }
 
   /// The record as expressions read it.
-  package func json() throws(FetchError) -> JSON {
+  public func json() throws(FetchError) -> JSON {
     guard let json = try? JSON(parsing: line, maxDepth: JSON.ownDepth) else {
       throw FetchError(.decoding, "the stored record cannot be read")
     }
@@ -36,6 +38,13 @@ package struct SinkRecord: Sendable {
 
   /// In a sink's templates `now` is when the record was stored, so that every try gives the same result.
   package var scope: Scope { Scope(now: Instant(unixMilliseconds: time)) }
+
+  /// - Parameter variables: those that the sink's options were read with, such as a `plugin.yaml`'s `$options`.
+  package func scope(with variables: JSONObject) -> Scope {
+    var scope = scope
+    scope.variables = variables
+    return scope
+  }
 }
 
 /// Writes records as JSON by putting `seq` and `stream` before their stored bodies, with no parsing.

@@ -1,0 +1,64 @@
+import AtomPlugin
+import Delivery
+import HTTPServer
+import Hashing
+import Platform
+import Store
+
+/// Serves `/feeds/NAME.atom`.
+///
+/// A request brings the name's stored entries up to date from the journal. So they stay when that is trimmed, and a
+/// name that nobody asks for costs nothing.
+struct AtomFeeds: Sendable {
+  private static let prefix = "/feeds/"
+  private static let suffix = ".atom"
+  /// With more new bytes than this, the entries are made afresh from the last records.
+  private static let longestCatchUp = 8 << 20
+  private static let lastRecords = 1000
+
+  let context: ServerContext
+
+  static func serves(_ path: String) -> Bool { path.hasPrefix(prefix) && path.hasSuffix(suffix) }
+
+  /// - Parameter names: those that the sink reads.
+  func reply(to request: WebRequest, names: Set<String>) throws(WebRefusal) -> WebReply {
+    let name = String(request.path.dropFirst(Self.prefix.count).dropLast(Self.suffix.count))
+    guard names.contains(name) else {
+      throw WebRefusal(404, "the sink \(context.sink) does not read \(name.quoted)\(name.suggestion(among: names.sorted()))")
+    }
+    let document: Bytes
+    do {
+      document = try entries(of: name).document(title: name, link: nil, identity: name)
+    } catch {
+      throw WebRefusal(503, error.description)
+    }
+    let tag = "\"\(Digest(of: document).hex)\""
+    // The header may list several tags, and a proxy that compresses puts `W/` before ours.
+    let isKnown = request.headers["if-none-match"].map { $0 == "*" || $0.holds(tag) } ?? false
+    var reply = WebReply(
+      status: isKnown ? 304 : 200, text: isKnown ? "" : document.text, contentType: "application/atom+xml; charset=utf-8")
+    reply.headers["ETag"] = tag
+    return reply
+  }
+
+  private func entries(of name: String) throws(StoreError) -> AtomEntries {
+    let store = context.store
+    let owner = SinkRows.atomFeeds.owner(context.sink)
+    let key = Bytes(name.utf8)
+    let row = try store.rows(of: owner, keys: [key]).first ?? nil
+    var entries = row.flatMap { AtomEntries(stored: $0.value) } ?? AtomEntries()
+    let head = try store.head()
+    let slice = try store.read(after: entries.seq, streams: [name], maxBytes: Self.longestCatchUp)
+    var records = slice.entries
+    guard !records.isEmpty else { return entries }
+    if slice.through < head {
+      entries = AtomEntries()
+      records = try store.last(Self.lastRecords, of: [name], through: head)
+    }
+    entries.add(records.map(SinkRecord.init), limit: AtomEntries.usualLimit)
+    let updated = Row(entries.stored)
+    // If another request was quicker, its row stays. The next request catches up from there.
+    try store.update(owner, key: key) { $0 == row ? updated : $0 }
+    return entries
+  }
+}

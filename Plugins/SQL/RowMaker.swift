@@ -36,7 +36,8 @@ struct RowMaker {
       columns = own.map(\.name)
       sources = own.map { .expression($0.expression) }
     } else {
-      columns = Self.usualFields.map { $0.map { $0.isUppercase ? "_" + $0.lowercased() : String($0) }.joined() } + ["each"]
+      columns =
+        Self.usualFields.map { $0.map { $0.isUppercase ? "_" + $0.lowercased() : String($0) }.joined() } + ["each"]
       sources = Self.usualFields.map(Source.field) + [.each]
     }
     var places: [Int] = []

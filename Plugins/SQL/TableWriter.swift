@@ -41,7 +41,9 @@ struct TableWriter {
   /// The columns that these changes need and the table lacks, each with its first value that is not null.
   private func missingColumns(given types: [String?]?, for changes: ArraySlice<RowChange>) -> [(Int, JSON)] {
     let missing = maker.columns.indices.filter { types?[$0] == nil }
-    let needed = missing.compactMap { place in changes.first { !$0.values[place].isNull }.map { (place, $0.values[place]) } }
+    let needed = missing.compactMap { place in
+      changes.first { !$0.values[place].isNull }.map { (place, $0.values[place]) }
+    }
     // Even a row of nulls needs one column.
     return needed.isEmpty && missing.count == maker.columns.count ? [(0, "")] : needed
   }

@@ -135,7 +135,8 @@ final class PostgresConnection {
   }
 
   private func withEncoded(
-    _ parameters: [any Parameter], send: (_ values: [UnsafePointer<CChar>?], _ lengths: [Int32], _ formats: [Int32]) -> Int32
+    _ parameters: [any Parameter],
+    send: (_ values: [UnsafePointer<CChar>?], _ lengths: [Int32], _ formats: [Int32]) -> Int32
   ) -> Int32 {
     let values = parameters.map { $0.encoded }
     let lengths = values.map { Int32(clamping: $0.count) }

@@ -24,7 +24,8 @@ struct AtomFeeds: Sendable {
   func reply(to request: WebRequest, names: Set<String>) throws(WebRefusal) -> WebReply {
     let name = String(request.path.dropFirst(Self.prefix.count).dropLast(Self.suffix.count))
     guard names.contains(name) else {
-      throw WebRefusal(404, "the sink \(context.sink) does not read \(name.quoted)\(name.suggestion(among: names.sorted()))")
+      throw WebRefusal(
+        404, "the sink \(context.sink) does not read \(name.quoted)\(name.suggestion(among: names.sorted()))")
     }
     let document: Bytes
     do {
@@ -36,7 +37,8 @@ struct AtomFeeds: Sendable {
     // The header may list several tags, and a proxy that compresses puts `W/` before ours.
     let isKnown = request.headers["if-none-match"].map { $0 == "*" || $0.holds(tag) } ?? false
     var reply = WebReply(
-      status: isKnown ? 304 : 200, text: isKnown ? "" : document.text, contentType: "application/atom+xml; charset=utf-8")
+      status: isKnown ? 304 : 200, text: isKnown ? "" : document.text,
+      contentType: "application/atom+xml; charset=utf-8")
     reply.headers["ETag"] = tag
     return reply
   }

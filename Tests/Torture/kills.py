@@ -6,11 +6,14 @@ import itertools
 import json
 import random
 import shutil
+import sqlite3
+import subprocess
 import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import partition
 from loopback import Request, Server, items, reply
 from trial import Client, Lines, Record, Stage, Trial, cursor_feed, feed, named, same, until
 
@@ -73,12 +76,20 @@ class Consumer(threading.Thread):
         self.is_done = True
 
 
-def configure(stage: Stage, url: str, quota: int) -> None:
+def configure(stage: Stage, url: str, quota: int, database: str) -> None:
     paginate = {"offset": 0, "param": "skip"}
 
     def calls(plugin: str, path: str) -> list[Record]:
         call = {"plugin": plugin, "with": {"url": url + path + "?of={{ .id }}"}}
         return [{"filter": ".data.id % 10 == 0"}, {"flatMap": call}]
+
+    def tables(name: str, address: str) -> Record:
+        sink = {"type": "sql", "url": address, "from": STREAMS}
+        columns = {"seq": ".seq", "stream": ".stream", "id": ".id"}
+        return {
+            f"{name}-log": sink | {"table": "log", "mode": "append", "columns": columns},
+            f"{name}-newest": sink | {"table": "newest", "columns": columns, "key": ["stream"]},
+        }
 
     stage.configure(
         budgets={"rss": {"quota": f"{quota}/day"}},
@@ -101,6 +112,8 @@ def configure(stage: Stage, url: str, quota: int) -> None:
             "out": {"type": "file", "path": "out.ndjson", "from": ["errors", "rationed"]},
             "bus": {"type": "socket", "path": "bus.sock", "from": STREAMS},
             "hook": {"type": "webhook", "url": url + "/hook", "from": "called"},
+            **tables("sqlite", "sqlite:tables.db"),
+            **tables("postgres", database),
         },
     )
 
@@ -146,6 +159,17 @@ def check_webhook(requests: list[Request], written: dict[int, tuple[str, str]], 
     return len(sent) - len(firsts)
 
 
+def check_tables(folder: Path, database: str, written: dict[int, tuple[str, str]]) -> None:
+    log = [f"{seq}|{stream}|{id}" for seq, (stream, id) in written.items()]
+    newest = set({row.split("|")[1]: row for row in log}.values())
+    for table, expected in (("log", log), ("newest", [row for row in log if row in newest])):
+        query = f"select seq || '|' || stream || '|' || id from {table} order by seq"
+        with contextlib.closing(sqlite3.connect(folder / "tables.db")) as file:
+            same(f"{table} in SQLite", [row for (row,) in file.execute(query)], expected)
+        printed = subprocess.run(["psql", "-qXAt", database, "-c", query], capture_output=True, text=True, check=True)
+        same(f"{table} in PostgreSQL", printed.stdout.splitlines(), expected)
+
+
 def start_up_time(stage: Stage) -> float:
     began = time.monotonic()
     program = stage.start()
@@ -157,7 +181,8 @@ def start_up_time(stage: Stage) -> float:
 def under_load(stage: Stage) -> str:
     kills, moments, server = 60 if stage.is_short else 1000, random.Random(stage.seed), stage.server()
     source, consumer, quota = Source(server), Consumer(stage.folder), kills // 2
-    configure(stage, server.url, quota)
+    database = stage.cleanup.enter_context(partition.database()).geturl()
+    configure(stage, server.url, quota, database)
     start_up = start_up_time(stage)
     consumer.start()
     stage.cleanup.callback(consumer.finish)
@@ -180,6 +205,7 @@ def under_load(stage: Stage) -> str:
     program.stop()
     assert stage.start("--once").process.wait(120) in (0, 1), "the last run crashed"
     written = check_files(stage.folder / "files", source.newest)
+    check_tables(stage.folder, database, written)
     repeats = check_webhook(server.asked("/hook"), written, kills)
     program = stage.start()
     until(lambda: max(consumer.received, default=0) >= max(written), "the consumer to catch up", 120)
@@ -191,7 +217,7 @@ def under_load(stage: Stage) -> str:
     assert 0 < spent <= quota, f"{spent} requests under a quota of {quota}"
     assert {error["type"] for error in stage.errors()} == {"quota"}, "the errors are not those of a spent quota"
     return (
-        f"{kills} kills, {len(written)} records, none lost or repeated in the files or after an ack; "
+        f"{kills} kills, {len(written)} records, none lost or repeated in the files, the tables or after an ack; "
         f"{repeats} webhook repeats; {spent} requests under a quota of {quota}"
     )
 

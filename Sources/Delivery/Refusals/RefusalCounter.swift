@@ -54,7 +54,8 @@ struct RefusalCounter {
       return .giveUp
     }
     mayBeStored = true
-    try cursor.setValue(Row(numbers: [seq, current.count, current.since.unixMilliseconds]).value, in: .refusals, at: now)
+    try cursor.setValue(
+      Row(numbers: [seq, current.count, current.since.unixMilliseconds]).value, in: .refusals, at: now)
     let isTooLong = isOnce && !Self.endsSoon(retry, after: current.count, elapsed: elapsed, asked: refusal.wait)
     return isTooLong ? .leaveToNextRun : .tryAgain(after: pause)
   }

@@ -275,7 +275,8 @@ final class WriteLoop {
     let tries = (fault?.tries ?? 0) + 1
     fault = (since, backoff, tries)
     let asked = (error as? SinkError)?.wait.map { max($0, Self.firstBackoff) }
-    let isAwaited = tries < (error as? SinkError)?.triesOfOnce ?? 1 && asked ?? .zero <= RefusalCounter.longestWaitOfOnce
+    let isAwaited =
+      tries < (error as? SinkError)?.triesOfOnce ?? 1 && asked ?? .zero <= RefusalCounter.longestWaitOfOnce
     faultLog.note("\(error); its records are kept until it works")
     status.withLock { $0.fault = "\(error)" }
     // The engine reports a fault of the store. A drain ends `run --once`, so there the fault cannot wait to last.

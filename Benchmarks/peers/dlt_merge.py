@@ -1,4 +1,4 @@
-"""One JSON list from a URL, merged by its key into a table with dlt. PostgreSQL is loaded by COPY, dlt's fastest way."""
+"""One JSON list from a URL, merged by its key into a table with dlt. PostgreSQL is loaded by COPY."""
 
 from __future__ import annotations
 

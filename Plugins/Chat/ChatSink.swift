@@ -48,7 +48,11 @@ package final class ChatSink<Service: ChatService>: CallbackSinkPlugin {
     let record = batch[batch.startIndex]
     let text: String
     do throws(FetchError) {
-      text = try options.text?.text(for: record) ?? usualText(for: record.json())
+      if let template = options.text {
+        text = try template.text(for: record)
+      } else {
+        text = usualText(for: try record.json())
+      }
     } catch {
       done(.success(.refused(error)))
       return nil

@@ -149,9 +149,10 @@ package final class SinkSet: Sendable {
     -> (any ServerPlugin)?
   {
     guard !runtime.isOnce, let plugin = sink.plugin, let type = sink.serverType else { return nil }
-    let context = ServerContext(sink: sink.name, store: runtime.store, engine: runtime.engine, log: runtime.log) {
-      [state] head in .object(JSONObject(state.current.sinks.map { ($0.name, $0.status(head: head)) }))
+    var context = ServerContext(sink: sink.name, store: runtime.store, engine: runtime.engine, log: runtime.log) {
+      [weak self] head in self?.status(head: head) ?? [:]
     }
+    context.storedName = sink.storedName
     do {
       return try type.start(plugin, names: sink.from, configuration: configuration, context: context)
     } catch {

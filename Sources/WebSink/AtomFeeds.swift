@@ -45,7 +45,7 @@ struct AtomFeeds: Sendable {
 
   private func entries(of name: String) throws(StoreError) -> AtomEntries {
     let store = context.store
-    let owner = SinkRows.atomFeeds.owner(context.sink)
+    let owner = SinkRows.atomFeeds.owner(context.storedName)
     let key = Bytes(name.utf8)
     let row = try store.rows(of: owner, keys: [key]).first ?? nil
     var entries = row.flatMap { AtomEntries(stored: $0.value) } ?? AtomEntries()

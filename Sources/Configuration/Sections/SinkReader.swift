@@ -26,7 +26,7 @@ struct SinkReader {
     skipped = Set(configuration.skippedFeeds)
     let excluded = skipped.union(configuration.streams.flatMap(\.sources))
     defaultSources = names.emitters.filter { !excluded.contains($0) }
-    let renamed = configuration.feeds.map { ($0.name, $0.was) }
+    let renamed = configuration.feeds.map { ($0.name, $0.was) } + configuration.streams.map { ($0.name, $0.was) }
     formerNames = Dictionary(renamed.compactMap { name, was in was.map { (name, $0) } }) { $1 }
   }
 

@@ -24,6 +24,12 @@ package enum StoredSinks {
     try OrderRows(sink: storedName(of: sink, in: store), cursorKey: [], store: store).setPaused(isPaused)
   }
 
+  /// Whether the file or a command has paused it.
+  package static func isPaused(_ sink: SinkDefinition, in store: any Store) throws(StoreError) -> Bool {
+    if sink.isPaused { return true }
+    return try OrderRows(sink: storedName(of: sink, in: store), cursorKey: [], store: store).read().isPaused
+  }
+
   /// Stores an order for each of the sink's cursors, which this or the next run carries out.
   /// - Returns: how many records the sink will get again on this machine.
   package static func resend(

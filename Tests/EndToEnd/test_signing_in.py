@@ -4,6 +4,7 @@ import base64
 import hashlib
 import hmac
 import json
+import shutil
 import time
 from collections.abc import Callable
 from typing import Any
@@ -94,7 +95,7 @@ def test_a_session_is_in_no_record_or_recording_and_a_replay_needs_none(site: Si
     assert service.requests[-1].headers["Cookie"] == f"sid={cookie}; lang=portuguese"
     for secret in (token, cookie, SECRET):
         assert_hidden(site, secret, output.err)
-    site.environment["SCHEDULER_STATE"] = "none"
+    shutil.rmtree(site.folder / ".scheduler")
     assert (column(site.once("--replay", "tape"), "id"), len(service.requests)) == (["1"], 4)
 
 
@@ -216,12 +217,12 @@ def test_an_assertion_is_traded_for_a_token_and_a_replay_needs_no_key(site: Site
         """auth: {oauth2: {tokenURL: "$URL/token", form: {audience: [x]},
         assertion: {key: '{{ "${file:account.json}" | fromjson | .private_key }}', claims: {iss: robot}}}}""",
     )
-    site.environment["SCHEDULER_STATE"] = "none"
     site.once("--record", "tape")
     form = service.requests[0].form
     assert claims_of(form.pop("assertion"), "RS256")["iss"] == "robot"
     assert form == {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "audience": "x"}
     account.unlink()
+    shutil.rmtree(site.folder / ".scheduler")
     assert column(site.once("--replay", "tape"), "id") == ["1"]
 
 
@@ -246,7 +247,6 @@ def test_a_link_that_repeats_a_signature_is_signed_anew_and_replays(site: Site, 
         return Reply([{"id": 1, "title": signature}], headers={"Link": f"<{request.target}&p=2>; rel=next"})
 
     service["/a"] = page
-    site.environment["SCHEDULER_STATE"] = "none"
     feed(
         site,
         """paginate: link,
@@ -255,4 +255,5 @@ def test_a_link_that_repeats_a_signature_is_signed_anew_and_replays(site: Site, 
     assert column(site.once("--record", "tape"), "title") == ["***", None]
     for request in service.requests:
         assert_hidden(site, request.query["sig"])
+    shutil.rmtree(site.folder / ".scheduler")
     assert (column(site.once("--replay", "tape"), "id"), len(service.requests)) == (["1", "2"], 2)

@@ -257,3 +257,30 @@ def test_a_link_that_repeats_a_signature_is_signed_anew_and_replays(site: Site, 
         assert_hidden(site, request.query["sig"])
     shutil.rmtree(site.folder / ".scheduler")
     assert (column(site.once("--replay", "tape"), "id"), len(service.requests)) == (["1", "2"], 2)
+
+
+def test_an_error_in_a_signature_does_not_quote_its_key(site: Site) -> None:
+    feed(site, f"""auth: {{sign: {{headers: {{X-Sign: '{{{{ $request | hmac_sha256("{SECRET}"; "base64") }}}}'}}}}}}""")
+    error = failure(site)
+    assert error["type"] == "expression" and "X-Sign" in error["message"] and SECRET[:10] not in error["message"]
+
+
+def test_a_move_within_the_address_of_the_login_is_no_refusal(site: Site, service: Scripted) -> None:
+    service["/a"] = redirect("/a/", 301)
+    service["/a/"] = lambda r: Reply(items(1), headers={"Set-Cookie": "sid=1; Path=/"})
+    feed(site, 'auth: {login: {url: "$URL/a/", form: {user: ada}}}')
+    assert (column(site.once(), "id"), [r.method for r in service.requests]) == (["1"], ["POST", "GET", "GET"])
+
+
+def test_a_login_page_gives_the_inputs_that_fields_selects(site: Site, service: Scripted) -> None:
+    page = """<form><input type=hidden name=csrf value=of-the-search></form>
+        <form id=in><input name=csrf value="a&amp;b"><input name=user value=guest><input value=nameless></form>"""
+    service["/login"], service["/a"] = Reply(page, content_type="text/html"), items(1)
+    options = 'auth: {login: {url: "$URL/login", form: {user: ada}, page: {fields: "%s"}}}'
+    feed(site, options % "#in input")
+    site.once()
+    assert service.requests[1].body == b"csrf=a%26b&user=ada"
+    feed(site, options % "#out input")
+    assert "'#out input' matches no named input" in failure(site)["message"]
+    feed(site, options % "input[")
+    assert "auth.login.page.fields" in site.call("check", status=2).err

@@ -71,6 +71,13 @@ func authenticator(_ value: JSON) throws -> any Authenticator {
     #expect(try claims(["iat": .null, "exp": 7]) == ["exp": 7])
   }
 
+  @Test func manySignaturesDoNotMakeASessionVisible() {
+    let secrets = Secrets()
+    secrets.add(passing: "the-session")
+    for number in 1000...2000 { AuthContext(now: World.start, secrets: secrets).mask("signature-\(number)") }
+    #expect(secrets.masked("the-session signature-1000 signature-2000") == "*** signature-1000 ***")
+  }
+
   /// Test case 2 of RFC 2202 and of RFC 4231.
   @Test func aKeyMakesAChecksumAnHMAC() {
     let text = "what do ya want for nothing?"

@@ -44,10 +44,11 @@ struct LoginAuth: SessionAuthKind {
 
   private func redirectsToLogin(_ reply: HTTPReply) -> Bool {
     guard (300..<400).contains(reply.status), let location = reply.headers["location"],
-      let target = WebAddress(reply.url)?.resolving(location).flatMap(WebAddress.init)
+      let source = WebAddress(reply.url), let target = source.resolving(location).flatMap(WebAddress.init)
     else { return false }
-    // On a site whose every page is `/index.php`, only the query tells the login from the rest.
-    let isSameScript = target.path == WebAddress(reply.url)?.path
+    // Where every page is `/index.php`, only the query tells the login from the rest.
+    let isSameScript = target.path.split(separator: "/") == source.path.split(separator: "/")
+    if isSameScript && target.encodedQuery == source.encodedQuery { return false }
     return loginAddresses.contains { login in
       target.host == login.host && target.path.split(separator: "/") == login.path.split(separator: "/")
         && (!isSameScript || login.query.entries.allSatisfy { target.query[$0.name] == $0.value })

@@ -1,4 +1,3 @@
-import Expressions
 import Platform
 import PluginKit
 
@@ -21,15 +20,8 @@ struct SignAuth: AuthKind {
     }
   }
 
-  private struct Entry {
-    let name: String
-    let value: LateOption<String>
-    /// Whether its template hashes something. A time or a version is no secret, and records may well hold the same.
-    let isSignature: Bool
-  }
-
-  private let query: [Entry]
-  private let headers: [Entry]
+  private let query: [SignEntry]
+  private let headers: [SignEntry]
 
   init(options: Options) {
     query = Self.entries(of: options.query)
@@ -38,14 +30,7 @@ struct SignAuth: AuthKind {
 
   var addedParameters: [String] { query.map(\.name) }
 
-  var secrets: [String] {
-    (query + headers).compactMap { entry in
-      guard Secrecy(name: entry.name) == .certain, case .value(let value) = entry.value.input.setting else {
-        return nil
-      }
-      return value.text
-    }
-  }
+  var secrets: [String] { (query + headers).flatMap(\.secrets) }
 
   func authorize(_ exchange: inout Exchange, in context: AuthContext) throws(FetchError) {
     guard var address = WebAddress(exchange.url) else { return }
@@ -66,14 +51,14 @@ struct SignAuth: AuthKind {
   }
 
   /// Nil if the template comes out null.
-  private func value(of entry: Entry, for request: JSONObject, in context: AuthContext) throws(FetchError) -> String? {
+  private func value(of entry: SignEntry, for request: JSONObject, in context: AuthContext) throws(FetchError) -> String? {
     let value: String?
     do {
       value = try entry.value.value(at: context.now, variables: ["request": .object(request)])
     } catch {
       throw FetchError(.expression, "auth.sign: \(entry.name): \(error)")
     }
-    if let value, entry.isSignature || Secrecy(name: entry.name) == .certain {
+    if let value, entry.isSecret {
       context.mask(value)
       // The signature in `HMAC KEY_ID:SIGNATURE` may come back alone.
       if let last = value.split(whereSeparator: " :".contains).last { context.mask(String(last)) }
@@ -81,7 +66,7 @@ struct SignAuth: AuthKind {
     return value
   }
 
-  private static func entries(of option: LateOption<Parameters>?) -> [Entry] {
+  private static func entries(of option: LateOption<Parameters>?) -> [SignEntry] {
     guard let input = option?.input else { return [] }
     let names: [String] =
       switch input.setting {
@@ -93,10 +78,7 @@ struct SignAuth: AuthKind {
       guard let setting = input.setting[name], let value = LateOption<String>.read(input.with(setting)) else {
         return nil
       }
-      let isSignature = setting.contains(template: {
-        ["md5", "sha1", "sha256", "sha512"].contains(where: $0.source.holds)
-      })
-      return Entry(name: name, value: value, isSignature: isSignature)
+      return SignEntry(name: name, value: value)
     }
   }
 }

@@ -50,7 +50,7 @@ package struct AuthContext {
   }
 
   /// Masks a secret that was made for this try, such as a signed token.
-  package func mask(_ secret: String) { secrets.add(passing: secret) }
+  package func mask(_ secret: String) { secrets.add(signature: secret) }
 }
 
 /// What signing in gave. The gate stores it, shares it among requests and nodes, and masks its tokens.

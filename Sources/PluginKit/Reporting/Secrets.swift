@@ -17,6 +17,8 @@ package final class Secrets: Sendable {
     var short: Set<String> = []
     /// The secrets that were added as passing, the oldest first.
     var passing: [String] = []
+    /// Likewise the signatures of single requests. They come so fast that they would push the sessions out of `passing`.
+    var signatures: [String] = []
 
     mutating func insert(_ secret: String, _ secrecy: Secrecy) {
       for spelling in Spellings.of(secret) {
@@ -64,19 +66,27 @@ package final class Secrets: Sendable {
         return
       }
       state.passing.removeAll { $0 == secret }
+      state.signatures.removeAll { $0 == secret }
       state.insert(secret, secrecy)
     }
   }
 
   /// Adds a secret that may be replaced again and again, such as a token. Only the latest of these are kept.
-  package func add(passing secret: String, as secrecy: Secrecy = .certain) {
+  package func add(passing secret: String, as secrecy: Secrecy = .certain) { add(secret, as: secrecy, to: \.passing) }
+
+  /// Adds a secret that was made for one request. Only the latest of these are kept.
+  package func add(signature: String) { add(signature, as: .certain, to: \.signatures) }
+
+  private func add(_ secret: String, as secrecy: Secrecy, to latest: WritableKeyPath<State, [String]>) {
     guard secret.utf8.count >= Self.shortest else { return }
     let bytes = Bytes(secret.utf8)
     state.withLock { state in
       guard !(secrecy == .certain ? state.certain : state.all).contains(bytes) else { return }
-      if !state.all.contains(bytes) { state.passing.append(secret) }
+      if !state.all.contains(bytes) { state[keyPath: latest].append(secret) }
       state.insert(secret, secrecy)
-      if state.passing.count > Self.mostPassing { state.remove(state.passing.removeFirst()) }
+      guard state[keyPath: latest].count > Self.mostPassing else { return }
+      let oldest = state[keyPath: latest].removeFirst()
+      state.remove(oldest)
     }
   }
 

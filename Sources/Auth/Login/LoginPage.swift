@@ -23,7 +23,9 @@ struct LoginPage: PluginOptions {
       let document = try HTMLDocument.parse(Bytes(reply.body.text.utf8), maxDepth: reply.maxDepth)
       let search = HTMLSearch(document)
       for input in try search.elements(matching: CSSSelector(fields)) {
-        guard let name = document.attribute("name", of: input), !name.isEmpty, names.insert(name).inserted else { continue }
+        guard let name = document.attribute("name", of: input), !name.isEmpty, names.insert(name).inserted else {
+          continue
+        }
         inputs.entries.append((name, document.attribute("value", of: input) ?? ""))
       }
     } catch {

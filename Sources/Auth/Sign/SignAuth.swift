@@ -51,7 +51,9 @@ struct SignAuth: AuthKind {
   }
 
   /// Nil if the template comes out null.
-  private func value(of entry: SignEntry, for request: JSONObject, in context: AuthContext) throws(FetchError) -> String? {
+  private func value(of entry: SignEntry, for request: JSONObject, in context: AuthContext) throws(FetchError)
+    -> String?
+  {
     let value: String?
     do {
       value = try entry.value.value(at: context.now, variables: ["request": .object(request)])

@@ -15,6 +15,7 @@ import holding
 import pages
 import parents
 import polling
+import tables
 import waiting
 from stage import Stage, nginx
 
@@ -24,6 +25,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "rss": polling.rss,
     "html": pages.html,
     "pipeline": polling.pipeline,
+    "tables": tables.tables,
     "large": growing.large_replies,
     "growth": growing.steps,
     "join": holding.join,

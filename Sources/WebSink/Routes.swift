@@ -52,6 +52,9 @@ struct Routes: Sendable {
   private func route(_ request: WebRequest) throws(WebRefusal) -> WebReply {
     let methods = Self.methods(at: request.path)
     guard methods.contains(request.method) else { throw WebRefusal(405, "use \(methods.joined(separator: " or "))") }
+    if AtomFeeds.serves(request.path) {
+      return try AtomFeeds(context: context).reply(to: request, names: shared.current.sinkStreams)
+    }
     switch request.path {
     case "/": return LivePage.reply
     case "/events": return try events(request)
@@ -75,7 +78,8 @@ struct Routes: Sendable {
       type.kind == .change || type.kind == .query
     else {
       let paths =
-        ["/", "/events"] + Self.paths(of: .query) + ["/graph", "/metrics", "/healthz"] + Self.paths(of: .change)
+        ["/", "/events"] + Self.paths(of: .query) + ["/graph", "/feeds/NAME.atom", "/metrics", "/healthz"]
+        + Self.paths(of: .change)
       throw WebRefusal(404, "there are \(paths.dropLast().joined(separator: ", ")) and \(paths.last ?? "")")
     }
     if type.kind == .query {

@@ -2,7 +2,7 @@ import Configuration
 import Delivery
 
 /// The `web` sink: a live page, server-sent events and metrics.
-package final class WebSink: ServerPlugin {
+package final class WebSink: ServerPlugin, InputNamingSink {
   package static let name = "web"
   package static let summary = "Serves a live page, server-sent events and metrics."
 
@@ -49,6 +49,10 @@ package final class WebSink: ServerPlugin {
     guard !options.listen.isLoopback, options.requiredToken == nil else { return [] }
     let message = "other machines can reach \(options.listen.text), so this sink needs a 'token'"
     return [OptionMistake(message, at: .value("listen"))]
+  }
+
+  package static func inputNames(in sink: ConfiguredSink) -> [String] {
+    sink.options(of: Self.self).inputs.json.object?.map(\.key) ?? []
   }
 
   private let service: WebService

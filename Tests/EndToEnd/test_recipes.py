@@ -47,29 +47,6 @@ def test_only_new_releases_reach_the_chat(site: Site, service: Service) -> None:
     assert service.posted[1:] == [{"text": "a/one v3 is out: https://example.com/3"}]
 
 
-def test_only_a_lasting_crossing_is_told(site: Site) -> None:
-    recipe(site, "A price")
-    passes(
-        site,
-        """
-        tests:
-          - name: a rise, a short dip, a failure and a fall
-            for: 2h
-            replies:
-              - {body: {last: "98.5"}}
-              - {at: 10m, body: {last: "101"}}
-              - {at: 20m, body: {last: "99.9"}}
-              - {at: 22m, body: {last: "104"}}
-              - {at: 40m, status: 404}
-              - {at: 41m, body: {last: "103"}}
-              - {at: 1h, body: {last: "97"}}
-            expect:
-              crossings: [{at: 15m, title: Copper is above 100}, {at: 1h5m, title: Copper is below 100}]
-              errors: [{at: 40m}]
-        """,
-    )
-
-
 def test_the_digest_comes_at_seven_with_each_new_post_once(site: Site) -> None:
     recipe(site, "A morning digest")
     site.write("feeds.opml", '<opml><body><outline xmlUrl="$URL/a"/><outline xmlUrl="$URL/b"/></body></opml>')

@@ -5,7 +5,7 @@ import json
 import resource
 import subprocess
 
-from harness import until
+from harness import Site, until
 from web_site import AT_START, JSON, TOKEN, Web
 
 
@@ -119,3 +119,16 @@ def test_a_token_guards_all_but_healthz(web: Web) -> None:
         headers = {"Authorization": f"Bearer {token}", "Host": "any.example"}
         assert [web.ask(path, headers).status for path in paths] == statuses
     assert web.ask("/fetch", JSON, '{"feed": "prices"}').status == 401
+
+
+def test_check_finds_a_field_for_an_unknown_input(site: Site) -> None:
+    site.configure("""
+        inputs: {city: Oslo}
+        streams: {places: {from: city}}
+        sinks:
+          page:
+            type: web
+            inputs:
+              cty: {label: City}
+    """)
+    assert "plugins.yaml:7:7: no input is named 'cty'; did you mean 'city'?" in site.call("check", status=2).err

@@ -7,6 +7,7 @@ import PluginKit
 struct SinkReader {
   private let keys: SinkKeys
   private let names: Names
+  private let inputNames: [String]
   private let skipped: Set<String>
   /// Every feed and stream that no stream reads.
   private let defaultSources: [String]
@@ -22,6 +23,7 @@ struct SinkReader {
   init(types: [SinkType], names: Names, configuration: Configuration, _ checker: Checker) {
     keys = SinkKeys(types)
     self.names = names
+    inputNames = configuration.inputs.map(\.name)
     self.checker = checker
     skipped = Set(configuration.skippedFeeds)
     let excluded = skipped.union(configuration.streams.flatMap(\.sources))
@@ -129,7 +131,9 @@ struct SinkReader {
     guard checker.faults == faults else { return nil }
     do {
       let plugin = try type.configure(input(.mapping(options), in: section))
-      for mistake in plugin.mistakes { checker.report(mistake.message, at: section.position(of: mistake.place)) }
+      for mistake in plugin.mistakes + unknownInputs(in: plugin) {
+        checker.report(mistake.message, at: section.position(of: mistake.place))
+      }
       return plugin
     } catch {
       // A required option that is missing or was left out has been reported.
@@ -138,6 +142,13 @@ struct SinkReader {
         checker.report(error.description, at: section.position(of: .key(error.option ?? "")))
       }
       return nil
+    }
+  }
+
+  private func unknownInputs(in sink: ConfiguredSink) -> [OptionMistake] {
+    let named = (sink.declaration as? any InputNamingSink.Type)?.inputNames(in: sink) ?? []
+    return named.filter { !inputNames.contains($0) }.map { name in
+      OptionMistake("no input is named \(name.quoted)\(name.suggestion(among: inputNames))", at: .key("inputs.\(name)"))
     }
   }
 

@@ -27,7 +27,7 @@ SHOP = """
     feeds:
       headlines: {plugin: http, with: {url: "$URL/stories/0", kind: article}}
       teas: {plugin: http, diff: true, with: {url: "$URL/teas"}}
-      branches: {plugin: http, forEach: [north, south], with: {url: "$URL/gone?{{ $each }}"}}
+      branches: {plugin: http, forEach: [north, south], with: {url: "$URL/gone", headers: {X-Branch: "{{ $each }}"}}}
     streams:
       digest: {from: headlines, steps: [{collect: {count: 3}}]}
       weather:

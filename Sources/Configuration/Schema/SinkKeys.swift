@@ -44,6 +44,7 @@ extension Key {
     guard option.isConstantOfSink else { return Key(option) }
     var form = Form.value(option.shape)
     if case .mapping(let members) = option.shape { form = .section(members.map(ofSink)) }
+    if case .dictionary(.mapping(let members)) = option.shape { form = .named(.section(members.map(ofSink))) }
     var key = Key(option.name, form, option.help, required: option.isRequired, secret: option.isSecret)
     key.shownDefault = option.shownDefault
     return key

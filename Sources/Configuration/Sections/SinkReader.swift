@@ -177,6 +177,11 @@ struct SinkReader {
     switch option.shape {
     case .mapping(let members):
       return section.section(key).map { .mapping(constants(members, in: $0.requiring(for: option.name.quoted))) }
+    case .dictionary(.mapping(let members)):
+      return .mapping(
+        section.entries(key).map { entry in
+          (entry.key, .mapping(constants(members, in: Section(entry.value, keys: key.keys, checker))))
+        })
     case .list(let shape):
       let elements = node.asList.map { checked(checker.value($0, as: shape, isSecret: option.isSecret), at: $0) }
       return .value(.array(elements.compactMap { $0 }))

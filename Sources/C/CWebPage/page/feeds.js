@@ -60,7 +60,7 @@ function drawFeedDetails(feed, details, budgets) {
       'State': makeState(feed.state), 'Plugin': feed.plugin, 'Next poll': feed.nextAt && makeTime(feed.nextAt),
       'Polls': feed.polls, 'Failures': feed.failures, 'Records': feed.records, 'Values': feed.each,
     }),
-    makeFault(feed.state === 'failing' && feed.lastError),
+    makeFault(feed.state === 'failing' && details.failing.length === 0 && feed.lastError),
     details.failing.length > 0 && makeFailingValues(details.failing),
     budgets.length > 0 && makePanel('Budgets', ...budgets.map(makeBudget)),
     makePolls(details.polls),

@@ -6,8 +6,8 @@ const servesClients = sink => 'clients' in sink;
 
 function sinkProgress(sink) {
   if (servesClients(sink)) return countWithNoun(sink.clients, 'client');
-  const lag = sink.lag ? `${sink.lag.toLocaleString()} behind` : 'up to date';
-  return joined([lag, sink.undeliverable && `${sink.undeliverable.toLocaleString()} undeliverable`]);
+  const counts = [[sink.lag, 'behind'], [sink.undeliverable, 'undeliverable']];
+  return joined(counts.map(([count, word]) => count && `${count.toLocaleString()} ${word}`)) || 'up to date';
 }
 
 function drawSinks() {

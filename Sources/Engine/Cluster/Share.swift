@@ -39,7 +39,9 @@ struct Share {
   }
 
   /// Whether this node has all the work.
-  var isWhole: Bool { held.map { $0.count == Cluster.buckets } ?? true }
+  var isWhole: Bool { bucketCount == Cluster.buckets }
+
+  var bucketCount: Int { held?.count ?? Cluster.buckets }
 
   /// Whether this node runs a stream or an input.
   func owns(name: String) -> Bool { held?.contains(bucket(name: name)) ?? true }

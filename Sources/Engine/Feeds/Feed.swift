@@ -38,6 +38,8 @@ final class Feed {
   /// See `FeedFamily.followers`.
   var followers: [UInt64] = []
   var nextOrdinal = 0
+  /// What is claimed of the quotas for each value that another node polls.
+  var claimsElsewhere: [QuotaShares.Claim?] = []
   /// The records that this node has emitted for it since an uptime.
   var recordsCounted = 0
   let countedSince: Duration

@@ -25,6 +25,8 @@ final class FeedPoll {
   private let onProgress: (FeedPoll, PollEnd?) -> Void
   private var poll: Poll?
   private var isCancelled = false
+  /// Whether a pause has kept it from asking for the next page.
+  private var isPageOwed = false
   private var pageCount = 0
   private var itemCount = 0
   /// Set if feeds below this one have yet to be offered all its items: those feeds, and the ids of this poll.
@@ -112,7 +114,12 @@ final class FeedPoll {
       endRunOfFailures()
     }
     onProgress(self, nil)
-    whenThereIsRoom(poll.askForPage)
+    if feed.isPaused { isPageOwed = true } else { whenThereIsRoom(poll.askForPage) }
+  }
+
+  /// Goes on after its feed's pause.
+  func resume() {
+    if exchange(&isPageOwed, with: false), let poll { whenThereIsRoom(poll.askForPage) }
   }
 
   private func settleReceipts(of pollEvents: [PollEvent]) {

@@ -36,7 +36,7 @@ extension Feeds {
       let isEdited = editedNames.contains(instance.feed.name)
       // Any edit may have changed a quota, or this feed's share of it.
       if instance.isWaiting && (isEdited || hadClaim || instance.claim != nil) { schedule(instance) }
-      if isEdited && !instance.feed.isPaused { updateHealth(of: instance) }
+      if isEdited { updateHealth(of: instance) }
       guard namesWithOtherFollowers.contains(instance.feed.name) else { continue }
       forgetDepartedFollowers(of: instance)
       if owesItemsToFollowers(instance) { enqueue(instance) }
@@ -121,6 +121,7 @@ extension Feeds {
     old.values.sorted { $0.ordinal < $1.ordinal }.forEach(retire)
     loadMemories(of: added, in: feed)
     feed.instances.values.forEach(renewClaim)
+    feed.claimsElsewhere = []
     claimForOtherNodes(feed, values: count - feed.instances.count)
     return added
   }
@@ -149,13 +150,17 @@ extension Feeds {
   }
 
   /// Values that other nodes poll draw on the same quotas. Each is assumed to cost as much as one of this node's.
-  private func claimForOtherNodes(_ feed: Feed, values others: Int) {
-    guard others > 0 else { return }
+  func claimForOtherNodes(_ feed: Feed, values others: Int, like instance: FeedInstance? = nil) {
+    while feed.claimsElsewhere.count > others { quotas.replace(feed.claimsElsewhere.removeLast(), by: nil) }
+    guard feed.claimsElsewhere.count < others else { return }
     let sample =
-      feed.instances.values.min { $0.ordinal < $1.ordinal }?.memory
+      (instance ?? feed.instances.values.min { $0.ordinal < $1.ordinal })?.memory
       ?? events.bufferedStore.scan(feed.tables.memories, after: nil, limit: 1).first.map { FeedMemory($0.row.value) }
     let claim = claim(of: feed, memory: sample ?? FeedMemory(since: events.now))
-    for _ in 0..<others { quotas.replace(nil, by: claim) }
+    for _ in feed.claimsElsewhere.count..<others {
+      quotas.replace(nil, by: claim)
+      feed.claimsElsewhere.append(claim)
+    }
   }
 
   private func watchFiles() {

@@ -35,15 +35,17 @@ extension Feeds {
       for instance in feed.orderedInstances {
         renewClaim(of: instance)
         guard !instance.isNew else { continue }
-        if !feed.isPaused { instance.activity = .waiting }
+        if !feed.isPaused && instance.poll == nil { instance.activity = .waiting }
         begin(instance)
       }
     }
   }
 
   /// A poll under way is cancelled, but the pages that it has read are kept.
+  ///
+  /// The exception is standard input, which cannot be read twice. Its poll stays, and asks for no more pages.
   func pause(_ instance: FeedInstance) {
-    retire(instance)
+    if instance.poll == nil || instance.feed.behavior.lifetime.restarts { retire(instance) }
     guard instance.memory.pausedAt == nil else { return }
     instance.memory.pausedAt = events.now
     save(instance)
@@ -54,6 +56,8 @@ extension Feeds {
     guard let pausedAt = instance.memory.pausedAt.take() else { return }
     let length = max(events.now - pausedAt, .zero)
     instance.memory.moveTimes { $0 + length }
+    instance.nextHealthCheck = nil
+    instance.poll?.resume()
     save(instance)
   }
 }

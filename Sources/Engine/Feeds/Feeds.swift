@@ -34,6 +34,7 @@ final class Feeds {
   /// The feeds that have instances in their `due` queue, in the order in which they are served.
   private var queue = Deque<Feed>()
   private var queuedFeeds: Set<ObjectIdentifier> = []
+  private lazy var idleMemory = IdleMemory(runtime: runtime)
   private lazy var jitters = Jitter(seed: runtime.seed)
 
   init(polls: PollRunner, router: RecordRouter, errors: ErrorReporter, runtime: Runtime, isOnce: Bool) {
@@ -157,6 +158,10 @@ final class Feeds {
   ///
   /// - Parameter isMemoryChanged: saves the memory even if the state is the same.
   func updateHealth(of instance: FeedInstance, isMemoryChanged: Bool = false) {
+    guard !instance.feed.isPaused else {
+      if isMemoryChanged { save(instance) }
+      return
+    }
     let definition = instance.feed.definition
     if instance.poll?.isConnected == true { instance.memory.lastSuccess = events.now }
     let check = isOnce ? nil : Health.nextCheck(of: instance.memory, definition, after: events.now)
@@ -259,6 +264,7 @@ final class Feeds {
     instance.batchOfLastPoll = events.committer.openBatch
     endPoll(of: instance, becoming: !isOnce && lifetime.restarts ? .waiting : .retired)
     guard instance.isWaiting else { return }
+    idleMemory.pollDidEnd(records: poll.emitted)
     renewClaim(of: instance)
     if lifetime.runsOn {
       instance.notBefore = events.now + Self.pauseBeforeRestart

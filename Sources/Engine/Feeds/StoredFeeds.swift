@@ -33,6 +33,11 @@ package enum StoredFeeds {
     }
   }
 
+  /// Whether a feed with `forEach.from` has a stored value with this key.
+  package static func isValue(_ key: String, of feed: FeedDefinition, in store: any Store) throws(StoreError) -> Bool {
+    try read(store) { ValueTable(feed: feed.name).value(key, in: $0) != nil }
+  }
+
   /// Whether a command or the file has paused the feed.
   package static func isPaused(_ feed: FeedDefinition, in store: any Store) throws(StoreError) -> Bool {
     try read(store) { PausedFeeds(in: $0).contains(feed) }

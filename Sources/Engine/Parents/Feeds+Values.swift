@@ -39,6 +39,7 @@ extension Feeds {
     if feed.instances.count >= Turns.crowd { feed.isCrowded = true }
     loadMemories(of: instances, in: feed)
     instances.forEach(renewClaim)
+    estimateClaimsElsewhere(like: instances[0])
     instances.forEach(begin)
   }
 
@@ -46,6 +47,14 @@ extension Feeds {
     retire(instance)
     quotas.replace(instance.claim.take(), by: nil)
     instance.feed.instances[instance.key] = nil
+    estimateClaimsElsewhere(like: instance)
+  }
+
+  /// A node hears only of its own values. They are spread by their hashes, so the other nodes have as many to a bucket.
+  private func estimateClaimsElsewhere(like instance: FeedInstance) {
+    let buckets = max(valueKeeper.share.bucketCount, 1)
+    let others = instance.feed.instances.count * (Cluster.buckets - buckets) / buckets
+    claimForOtherNodes(instance.feed, values: others, like: instance)
   }
 
   /// The instance's value as a poll needs it: with its parent record, if it has one. It is nil if the value is gone.

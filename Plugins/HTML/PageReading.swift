@@ -64,6 +64,9 @@ struct PageReading {
     mapping.base = base
     var page = mapping.page(of: elements)
     for place in page.items.indices { page.items[place].data = page.items[place].raw["data"].object ?? [:] }
+    if settings.items == nil, settings.data == nil, page.items.first?.data["text"] == "" {
+      page.warnings = ["the page has no text. If scripts build it, no change will be seen, since they are not run"]
+    }
     if settings.items == nil, let former = context.formerFeed, page.items.first?.id == context.feed {
       page.items[0].otherIDs = { [OtherID(former, needsSameContent: false)] }
     }
@@ -134,5 +137,7 @@ struct PageReading {
 }
 
 extension FetchError {
-  fileprivate init(_ error: HTMLError) { self.init(error.isLimit ? .limit : .decoding, error.description) }
+  fileprivate init(_ error: HTMLError) {
+    self.init(error.isLimit ? .limit : .decoding, error.description + (error.isTooDeep ? " (limits.depth)" : ""))
+  }
 }

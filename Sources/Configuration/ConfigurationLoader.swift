@@ -35,15 +35,20 @@ package struct ConfigurationLoader: Sendable {
   /// They are there to be described; a poll is made from a `PluginUse`.
   package func plugins(besides path: String) throws(Diagnostics) -> [PluginType] {
     let checker = checker(for: path)
-    let catalog = PluginCatalog(builtIn: builtIn, folder: Path.folder(of: path), checker)
-    return try checker.finish(catalog.entries.map(\.type))
+    return try checker.finish(catalog(besides: path, checker).entries.map(\.type))
+  }
+
+  /// The built-in kinds of sink, and those declared beside the file at `path`, which need not exist.
+  package func sinks(besides path: String) throws(Diagnostics) -> [SinkType] {
+    let checker = checker(for: path)
+    return try checker.finish(catalog(besides: path, checker).sinks)
   }
 
   /// The path of the first sink that serves clients. Nothing else is checked, so a client needs none of the secrets.
   package func socketPath(in path: String) throws(Diagnostics) -> String? {
     let checker = checker(for: path)
     let outline = checker.read(path).flatMap { Outline($0, checker) }
-    let keys = SinkKeys(sinkTypes)
+    let keys = SinkKeys(catalog(besides: path, self.checker(for: path)).sinks)
     for sink in outline?.entries(TopKey.sinks) ?? [] {
       guard let type = keys.type(of: sink.value, checker), let name = type.declaration.clientPathOption,
         let key = keys.all(of: type).key(named: name)
@@ -62,9 +67,13 @@ package struct ConfigurationLoader: Sendable {
     return checker
   }
 
+  private func catalog(besides path: String, _ checker: Checker) -> PluginCatalog {
+    PluginCatalog(builtIn: builtIn, sinks: sinkTypes, folder: Path.folder(of: path), checker)
+  }
+
   private func configuration(in file: SourceFile, _ checker: Checker) -> Configuration? {
     guard let outline = Outline(file, checker) else { return nil }
-    let catalog = PluginCatalog(builtIn: builtIn, folder: Path.folder(of: file.path), checker)
+    let catalog = catalog(besides: file.path, checker)
     let (names, uses) = (Names(outline, checker), PluginUses(outline, catalog: catalog, checker))
 
     var result = Configuration()
@@ -84,7 +93,7 @@ package struct ConfigurationLoader: Sendable {
     result.streams = StreamReader(names: names, uses: uses, checker: checker)
       .read(outline.entries(TopKey.streams), feeds: result.feeds, skippedFeeds: result.skippedFeeds)
     feeds.links.reportCycles(in: result)
-    var sinks = SinkReader(types: sinkTypes, names: names, configuration: result, checker)
+    var sinks = SinkReader(types: catalog.sinks, names: names, configuration: result, checker)
     result.sinks = sinks.read(outline.entries(TopKey.sinks))
     result.budgets = Budgets(outline.entries(TopKey.budgets), for: result, catalog: catalog, checker)
     result.state = StateDefinition(outline.section(TopKey.state), folder: file.folder)

@@ -56,7 +56,7 @@ final class ModestParser: @unchecked Sendable {
   private static let outOfMemory = HTMLError("there is no memory for parsing the page", isLimit: true)
 
   private static func tooDeep(_ maxDepth: Int) -> HTMLError {
-    HTMLError("the page's elements are nested more than \(maxDepth) deep", isLimit: true)
+    HTMLError("the page's elements are nested more than \(maxDepth) deep", isLimit: true, isTooDeep: true)
   }
 
   private func document(of utf8: Bytes, maxDepth: Int) throws(HTMLError) -> HTMLDocument {

@@ -1,22 +1,34 @@
 /// What plugins declare, as text for the terminal and tables for the docs.
 package enum PluginReference {
-  /// One line for each plugin, by name.
-  package static func list(_ plugins: [PluginType]) -> String {
-    let width = plugins.map(\.name.count).max() ?? 0
-    return plugins.sorted { $0.name < $1.name }
-      .map { $0.name + String(repeating: " ", count: width + 2 - $0.name.count) + $0.summary + "\n" }.joined()
+  /// One line for each source, by name, and then one for each sink.
+  package static func list(_ sources: [PluginType], _ sinks: [SinkType]) -> String {
+    let width = (sources.map(\.name) + sinks.map(\.name)).map(\.count).max() ?? 0
+    func lines(_ summaries: [(String, String)]) -> String {
+      Dictionary(summaries) { _, last in last }.sorted { $0.key < $1.key }
+        .map { $0.key + String(repeating: " ", count: width + 2 - $0.key.count) + $0.value + "\n" }.joined()
+    }
+    return lines(sources.map { ($0.name, $0.summary) }) + "\nSinks:\n" + lines(sinks.map { ($0.name, $0.summary) })
   }
 
   /// A plugin's defaults and options.
   package static func text(for plugin: PluginType) -> String {
     var lines = ["\(plugin.name): \(plugin.summary)", "", "Defaults:"]
     lines += defaults(of: plugin).map { "  \($0.name): \($0.value)" }
-    lines += ["", plugin.options.isEmpty ? "It has no options." : "Options, under `with`:"]
-    for row in rows(plugin.options) {
+    return (lines + text(of: plugin.options, heading: "Options, under `with`:")).map { $0 + "\n" }.joined()
+  }
+
+  package static func text(for sink: SinkType) -> String {
+    let lines = ["The sink \(sink.name): \(sink.summary)"] + text(of: sink.options, heading: "Options, beside `type`:")
+    return lines.map { $0 + "\n" }.joined()
+  }
+
+  private static func text(of options: [OptionDeclaration], heading: String) -> [String] {
+    var lines = ["", options.isEmpty ? "It has no options." : heading]
+    for row in rows(options) {
       let facts = [row.type, row.isRequired ? "required" : nil, row.fallback.map { "default \($0)" }].compactMap { $0 }
       lines += ["  \(row.name) (\(facts.joined(separator: "; ")))"] + wrapped(row.help).map { "      " + $0 }
     }
-    return lines.map { $0 + "\n" }.joined()
+    return lines
   }
 
   /// The same in Markdown: a line of defaults, and a table.

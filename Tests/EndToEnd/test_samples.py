@@ -81,7 +81,7 @@ def test_a_sample_in_the_manual_is_valid_as_what_it_is(site: Site, sample: Block
         # It tests the sample before it.
         configure(site, SAMPLES[SAMPLES.index(sample) - 1])
         site.call("test", site.write("tests.yaml", sample.text))
-    elif "plugin" in keys:
+    elif "name" in keys:
         site.write("Plugins/Sample/plugin.yaml", sample.text)
         assert keys["summary"] in site.call("plugins", keys["name"]).out
     else:

@@ -11,8 +11,9 @@ struct ShippedPlugin: Sendable, CustomTestStringConvertible {
 
   static let all = standardPlugins.map { type in
     let folders = (try? Files.list(projectRoot + "/Plugins")) ?? []
-    return ShippedPlugin(
-      type: type, folder: "\(projectRoot)/Plugins/\(folders.first { $0.lowercased() == type.name } ?? type.name)")
+    let folder = "\(projectRoot)/Plugins/\(folders.first { $0.lowercased() == type.name } ?? type.name)"
+    // Where a sink has the folder's README, the source has its own one level down.
+    return ShippedPlugin(type: type, folder: Files.exists(folder + "/Source/README.md") ? folder + "/Source" : folder)
   }
 
   var cases: [PluginCase] { (try? PluginCase.all(in: folder + "/cases")) ?? [] }

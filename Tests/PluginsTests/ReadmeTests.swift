@@ -16,22 +16,27 @@ func aReadmeListsTheDeclaredOptions(plugin: ShippedPlugin) throws {
   let builtIn = standardPlugins.map { PluginType($0) }
   let all = try ConfigurationLoader(plugins: builtIn, environment: [:]).plugins(besides: projectRoot + "/plugins.yaml")
   let folders = try Files.list(projectRoot + "/Plugins")
-  #expect(all.count + sinksWithOwnFolder.count == folders.count)
   for plugin in all.dropFirst(builtIn.count) {
     let folder = try #require(folders.first { $0.looseName == plugin.name.looseName })
     try expectOptions(PluginReference.markdown(for: plugin), inReadmeOf: "\(projectRoot)/Plugins/\(folder)")
   }
 }
 
-/// The sinks that have a folder in `Plugins` to themselves, with that folder.
-private let sinksWithOwnFolder = standardSinks.compactMap { sink -> (sink: SinkType, folder: String)? in
-  let folder = (try? Files.list(projectRoot + "/Plugins"))?.first { $0.lowercased() == sink.name }
-  return standardPlugins.contains { $0.name == sink.name } ? nil : folder.map { (sink, $0) }
-}
-
+/// Several sinks may share a README, in which each table's mark has the sink's name.
 @Test func theReadmeOfASinkListsItsOptionsToo() throws {
-  for (sink, folder) in sinksWithOwnFolder {
-    try expectOptions(PluginReference.table(of: sink.options), inReadmeOf: "\(projectRoot)/Plugins/\(folder)")
+  for folder in try Files.list(projectRoot + "/Plugins") {
+    let path = "\(projectRoot)/Plugins/\(folder)"
+    let readme = try Files.read(path + "/README.md").text
+    let isSources = ShippedPlugin.all.contains { $0.folder == path } || Files.exists(path + "/plugin.yaml")
+    var tables = isSources ? 1 : 0
+    for sink in standardSinks {
+      let isOwnFolder = !isSources && folder.lowercased() == sink.name
+      let mark = isOwnFolder ? "options" : "options \(sink.name)"
+      guard isOwnFolder || readme.contains("<!-- \(mark) -->") else { continue }
+      try expectOptions(PluginReference.table(of: sink.options), inReadmeOf: path, mark: mark)
+      tables += 1
+    }
+    #expect(tables > 0, "Plugins/\(folder) belongs to no source or sink")
   }
 }
 
@@ -42,11 +47,13 @@ private let sinksWithOwnFolder = standardSinks.compactMap { sink -> (sink: SinkT
 }
 
 /// With `UPDATE_DOCS=1` in the environment, this rewrites the table instead.
-private func expectOptions(_ table: String, inReadmeOf folder: String, named name: String = "README.md") throws {
+private func expectOptions(
+  _ table: String, inReadmeOf folder: String, named name: String = "README.md", mark: String = "options"
+) throws {
   let path = folder + "/" + name
   let readme = try Files.read(path).text
-  let start = try #require(readme.firstRange(of: "<!-- options -->\n")).upperBound
-  let end = try #require(readme.firstRange(of: "<!-- /options -->")).lowerBound
+  let start = try #require(readme.firstRange(of: "<!-- \(mark) -->\n")).upperBound
+  let end = try #require(readme[start...].firstRange(of: "<!-- /options -->")).lowerBound
   if getenv("UPDATE_DOCS") != nil {
     try Files.replace(path, with: Bytes((readme[..<start] + table + readme[end...]).utf8))
   } else {

@@ -3,17 +3,21 @@ import Platform
 
 extension Command {
   static let plugins = Command(
-    name: "plugins", summary: "List the plugins, or show one's options.", operands: ["[NAME]"],
+    name: "plugins", summary: "List the sources and sinks, or show one's options.", operands: ["[NAME]"],
     examples: ["scheduler plugins", "scheduler plugins newsapi"]
   ) { arguments, environment throws(Exit) in
-    let plugins = try environment.allPlugins(arguments)
-    guard let name = arguments.operands.first else { return environment.print(PluginReference.list(plugins)) }
-    guard let plugin = plugins.first(where: { $0.name.looseName == name.looseName }) else {
+    let (sources, sinks) = try environment.allPlugins(arguments)
+    guard let name = arguments.operands.first else { return environment.print(PluginReference.list(sources, sinks)) }
+    let texts = [
+      sources.last { $0.name.looseName == name.looseName }.map { PluginReference.text(for: $0) },
+      sinks.last { $0.name.looseName == name.looseName }.map { PluginReference.text(for: $0) },
+    ]
+    guard texts.contains(where: { $0 != nil }) else {
+      let names = sources.map(\.name) + sinks.map(\.name)
       throw .misuse(
-        "there is no plugin '\(name)'"
-          + hint(for: name, among: plugins.map(\.name), otherwise: "see 'scheduler plugins'"))
+        "there is no plugin '\(name)'" + hint(for: name, among: names, otherwise: "see 'scheduler plugins'"))
     }
-    environment.print(PluginReference.text(for: plugin))
+    environment.print(texts.compactMap { $0 }.joined(separator: "\n"))
   }
 
   static let schema = Command(
@@ -21,8 +25,8 @@ extension Command {
     details: "Save it, and begin the configuration with: # yaml-language-server: $schema=scheduler.schema.json",
     examples: ["scheduler schema > scheduler.schema.json"]
   ) { arguments, environment throws(Exit) in
-    let plugins = try environment.allPlugins(arguments)
-    environment.print(ConfigurationSchema.json(plugins: plugins, sinks: environment.sinks).indented)
+    let (sources, sinks) = try environment.allPlugins(arguments)
+    environment.print(ConfigurationSchema.json(plugins: sources, sinks: sinks).indented)
   }
 
   static let completions = Command(
@@ -43,7 +47,8 @@ extension Command {
 
 extension CommandEnvironment {
   /// The built-in plugins, and those declared beside the configuration.
-  fileprivate func allPlugins(_ arguments: Arguments) throws(Exit) -> [PluginType] {
-    do { return try loader().plugins(besides: arguments.configurationPath) } catch { throw Exit(error) }
+  fileprivate func allPlugins(_ arguments: Arguments) throws(Exit) -> (sources: [PluginType], sinks: [SinkType]) {
+    let path = arguments.configurationPath
+    do { return (try loader().plugins(besides: path), try loader().sinks(besides: path)) } catch { throw Exit(error) }
   }
 }

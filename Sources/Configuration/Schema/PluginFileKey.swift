@@ -11,7 +11,7 @@ enum PluginFileKey {
   static let program = Key("program", .texts, "A program that speaks JSON lines, and its arguments.")
   static let sink = Key("sink", .value(.choice(["webhook", "exec"])), "The sink that this one is built on.")
 
-  static let all = [name, summary, options, every, FeedKey.watch, budget, UseKey.plugin, UseKey.with, program]
+  static let all = [name, summary, options, every, FeedKey.watch, budget, UseKey.plugin, UseKey.with, program, sink]
 
   // MARK: The keys of an option
 

@@ -53,7 +53,7 @@ struct PluginCatalog {
   private var sinkFiles: [String: String] = [:]
   private let checker: Checker
 
-  init(builtIn: [PluginType], sinks: [SinkType] = [], folder: String, _ checker: Checker) {
+  init(builtIn: [PluginType], sinks: [SinkType], folder: String, _ checker: Checker) {
     self.builtIn = builtIn.map(Entry.init)
     self.sinks = sinks
     self.checker = checker
@@ -127,7 +127,7 @@ struct PluginCatalog {
     else { return }
     // The first kind stays, since a configuration without `sinks` gets it.
     sinks = sinks.prefix(1) + sinks.dropFirst().filter { $0.name.looseName != name.looseName }
-    sinks.append(base)
+    sinks.append(base.declared(as: name, in: file))
   }
 
   private func work(in file: Section) -> Declaration.Work? {

@@ -127,7 +127,7 @@ extension Item {
     let data = fields["data"]
     self.init(
       kind: fields["kind"].filledText ?? "item",
-      id: fields["id"].text ?? fields["url"].filledText ?? Digest(of: fields).hex,
+      id: (fields["id"] == "" ? nil : fields["id"].text) ?? fields["url"].filledText ?? Digest(of: fields).hex,
       title: fields["title"].filledText, url: fields["url"].filledText, summary: fields["summary"].filledText,
       author: fields["author"].filledText, image: fields["image"].filledText,
       publishedAt: Instant(fields["publishedAt"]), tags: tags.compactMap(\.filledText),

@@ -182,7 +182,7 @@ def test_a_locked_file_is_waited_for(sqlite: Database) -> None:
         ("table: t, key: [ids]", "there is no column 'ids'; did you mean 'id'?"),
         ("table: t, mode: append, columns: {a: .id, A: .title}", "two columns are named 'A'"),
         ("table: t, mode: append, columns: {a: .id, b: }", "the column 'b' needs an expression"),
-        ("table: t, mode: append, columns: {a: title}", "write .title for a field"),
+        ("table: t, mode: append, columns: {a: title}", "did you mean the field .title"),
         ("table: ''", "a name cannot be empty"),
     ],
 )
@@ -202,5 +202,6 @@ def test_the_recipe_mirrors_an_api_into_postgres(postgres: Database) -> None:
     assert postgres(recipe["sql"]) == ["M|Mug|9|", "T|Tea|4.5|50g"]
     tea["price"] = 5
     site.service["/more"] = []
-    site.once()
+    for _ in range(2):
+        site.once()
     assert postgres(recipe["sql"]) == ["T|Tea|5|50g"]

@@ -16,11 +16,12 @@ struct RunningSink: Sendable {
     if let worker {
       let seq = worker.seq
       let current = worker.status.current
+      let error = current.fault ?? current.refusal
       status["seq"] = JSON(seq)
       status["lag"] = JSON(max(head - seq, 0))
       status["skipped"] = JSON(current.skipped)
-      status["error"] = JSON(current.fault ?? current.refusal)
-      status["state"] = .string(current.isPaused ? "paused" : current.fault == nil ? "ok" : "failing")
+      status["error"] = JSON(error)
+      status["state"] = .string(current.isPaused ? "paused" : error == nil ? "ok" : "failing")
       status["undeliverable"] = JSON(try? worker.undeliverableCount())
       status["resending"] = JSON(try? worker.resendingCount())
     }

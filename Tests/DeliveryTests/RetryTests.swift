@@ -46,6 +46,7 @@ struct RetryTests {
     run.clock.advance(by: .seconds(200))
     #expect(times.current == seconds.map { .seconds($0) })
     #expect(bench.engine.reports.current.count == 1 && run.status()["undeliverable"] == 1)
+    #expect(bench.engine.health.current == (seconds.contains(40) ? ["hook: failing", "hook: ok"] : []))
   }
 
   @Test func onceLeavesALongRetryToTheNextRunWhichGoesOnCounting() throws {

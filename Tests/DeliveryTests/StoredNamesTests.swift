@@ -13,6 +13,14 @@ struct StoredNamesTests {
     #expect([SinkRows.sinkList, SinkRows.setAside] == (0...1).map { Owner(subject: 0xa325_be39_02f0_5328, part: $0) })
   }
 
+  @Test func theTablesOfRefusalsAndOrdersKeepTheirNamesAndKeys() throws {
+    let tables = [SinkRows.refusals, .undeliverable, .undeliverableRecords, .atomFeeds, .wait]
+    #expect(tables.map(\.rawValue) == [5, 6, 7, 8, 9])
+    #expect([SinkRows.orders, SinkRows.storedNames].map(\.part) == [2, 3])
+    let orders = OrderRows(sink: "a", cursorKey: [9], store: try SQLiteStore.temporary())
+    #expect(OrderRows.Kind.allCases.map(orders.key) == [[0, 2, 97], [1, 2, 97, 9], [2, 2, 97, 9], [3, 2, 97, 9]])
+  }
+
   @Test func cursorsKeepTheirKeysAndBytes() throws {
     let bench = try Bench()
     let sinks = try [

@@ -74,7 +74,8 @@ def test_once_waits_for_a_short_retry_after_and_leaves_a_long_one(site: Site, se
     first, second = service.to("/discord")
     assert second.time - first.time >= 1.4
     service["/a"] = [{"id": 2}]
-    site.call("run", "--once", status=1)
+    for _ in range(2):
+        site.call("run", "--once", status=1)
     assert (len(service.to("/discord")), saved(site, "errors")) == (3, [])
 
 

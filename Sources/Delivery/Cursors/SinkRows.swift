@@ -21,9 +21,11 @@ package enum SinkRows: UInt64 {
   case undeliverableRecords = 7
   /// The entries of the Atom feeds that a web sink has served, under the names of their streams.
   case atomFeeds = 8
+  /// A `StoredWait` under the cursor's key.
+  case wait = 9
 
   /// The tables whose rows belong to a cursor, and go when it goes.
-  static let keyedByCursor: [SinkRows] = [.cursors, .namesOfLastWrite, .failing, .refusals]
+  static let keyedByCursor: [SinkRows] = [.cursors, .namesOfLastWrite, .failing, .refusals, .wait]
   /// The tables whose keys begin with that of a cursor. Their rows expire by themselves.
   static let prefixedByCursor: [SinkRows] = [.undeliverable, .undeliverableRecords]
 

@@ -17,6 +17,7 @@ struct RefusalCounter {
   }
 
   static let longestWaitOfOnce = Duration.seconds(30)
+  private static let lastingRefusal = Duration.seconds(30)
   private static let longestPause = Duration.seconds(60)
   /// Without `retry`, the pauses between the three tries of a refusal that may pass. They bridge a receiver's restart.
   private static let usualPauses: [Duration] = [.seconds(1), .seconds(9)]
@@ -59,6 +60,9 @@ struct RefusalCounter {
     let isTooLong = isOnce && !Self.endsSoon(retry, after: current.count, elapsed: elapsed, asked: refusal.wait)
     return isTooLong ? .leaveToNextRun : .tryAgain(after: pause)
   }
+
+  /// Whether the record has been refused for so long that `health` should say so.
+  func isLasting(at now: Instant) -> Bool { tries.map { now - $0.since >= Self.lastingRefusal } ?? false }
 
   /// Called when a record has been delivered or given up.
   mutating func reset(at now: Instant) {

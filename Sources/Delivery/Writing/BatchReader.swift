@@ -35,8 +35,8 @@ struct BatchReader {
   /// Forgets the batch, and returns what the sink is to be opened with.
   mutating func storedPosition(names: [String]) throws(StoreError) -> StoredPosition {
     batch = []
-    try saveIfDue()
     try cursor.followRewind()
+    try saveIfDue()
     try cursor.catchUp()
     let checkpoint = cursor.checkpoint
     if !checkpoint.isEmpty { storedNames = try cursor.value(in: .namesOfLastWrite)?.names }

@@ -87,7 +87,7 @@ final class SinkWorker: Sendable {
       sink = type.make(plugin, context: context)
     }
     let loop = WriteLoop(
-      sink, name: name, retry: plugin.retry, cursor: cursor, status: status,
+      sink, definition: definition, cursor: cursor, status: status,
       runtime: runtime, on: scheduler)
     self.loop = Confined(loop, to: scheduler)
   }

@@ -1,3 +1,4 @@
+import Configuration
 import Control
 import Platform
 import Records
@@ -40,6 +41,7 @@ final class WriteLoop {
   private let undeliverable: UndeliverableRecords
   private var reader: BatchReader
   private var refusals: RefusalCounter
+  private var storedWait: StoredWait
   private var faultLog: FaultLog
   private var claim: ClaimKeeper?
 
@@ -60,11 +62,11 @@ final class WriteLoop {
   private var onEnd: (@Sendable () -> Void)?
 
   init(
-    _ sink: any CallbackSinkPlugin, name: String, retry: SinkRetry?, cursor: Cursor, status: Locked<SinkWorker.Status>,
+    _ sink: any CallbackSinkPlugin, definition: SinkDefinition, cursor: Cursor, status: Locked<SinkWorker.Status>,
     runtime: SinkRuntime, on scheduler: any Scheduler
   ) {
     self.sink = sink
-    self.name = name
+    name = definition.name
     self.cursor = cursor
     self.status = status
     self.runtime = runtime
@@ -72,7 +74,8 @@ final class WriteLoop {
     health = SinkHealth(sink: name, cursor: cursor, engine: runtime.engine, scheduler: scheduler)
     reader = BatchReader(
       sink: name, batchSize: type(of: sink).batchSize, cursor: cursor, runtime: runtime, clock: scheduler)
-    refusals = RefusalCounter(retry: retry, cursor: cursor, isOnce: runtime.isOnce)
+    refusals = RefusalCounter(retry: definition.plugin?.retry, cursor: cursor, isOnce: runtime.isOnce)
+    storedWait = StoredWait(cursor: cursor, fingerprint: definition.fingerprint)
     undeliverable = UndeliverableRecords(cursor: cursor) { sink.replacementKey(of: $0) }
     faultLog = FaultLog(log: runtime.log, subject: name)
   }
@@ -107,9 +110,7 @@ final class WriteLoop {
   func drain(then done: @escaping @Sendable () -> Void) {
     drains.append(done)
     switch activity {
-    case .pausedAfterFault where nextWrite > scheduler.uptime + RefusalCounter.longestWaitOfOnce:
-      health.update(fault: status.current.fault)
-      finishDrains()
+    case .pausedAfterFault where nextWrite > scheduler.uptime + RefusalCounter.longestWaitOfOnce: finishDrains()
     case .idle, .pausedAfterFault: round()
     case .halted, .ended: finishDrains()
     case .notStarted, .ready, .writing, .reporting, .waitingToWrite: break
@@ -166,6 +167,9 @@ final class WriteLoop {
         if let delay = reader.timeUntilSave { setAlarm(after: delay) }
         return rest()
       }
+      if let wait = try storedWait.takeRest(at: scheduler.now) {
+        throw SinkError("the receiver has asked an earlier run for a pause", wait: wait, triesOfOnce: 2)
+      }
       let delay = max(nextWrite, nextTry.flatMap { $0.seq == first.seq ? $0.uptime : nil } ?? .zero) - scheduler.uptime
       guard delay <= .zero else {
         guard onEnd == nil else { return end() }
@@ -195,10 +199,8 @@ final class WriteLoop {
 
   /// Rests while the sink is paused or another node delivers. What it knows from the store may be outdated afterwards.
   private func standBy() {
-    if isOpen, claim?.status != .notHeld {
-      // If this fails, it is stored when the sink goes on or ends.
-      try? reader.save()
-    }
+    // If this fails, the cursor is stored when the sink goes on or ends.
+    if isOpen { try? saveUnlessRewound() }
     closeSink()
     undeliverable.forgetCache()
     clearFault()
@@ -218,8 +220,10 @@ final class WriteLoop {
       } else {
         try reader.record(progress)
       }
-      if progress.writtenThrough != nil { endRefusals() }
-      if progress.writtenThrough != nil || progress.refusal != nil { noteSuccess() }
+      if progress.writtenThrough != nil {
+        endRefusals()
+        noteSuccess()
+      }
       if let refusal = progress.refusal, let record = batch.first {
         try refuse(record, refusal)
       } else {
@@ -253,10 +257,16 @@ final class WriteLoop {
     alarm.take()?.cancel()
     closeSink()
     // If this fails, the next run looks at those entries again.
-    if !status.current.isReplaced { try? reader.save() }
+    if !status.current.isReplaced { try? saveUnlessRewound() }
     finishDrains()
     let done = onEnd.take() ?? {}
     if let claim = claim.take() { claim.release(then: done) } else { done() }
+  }
+
+  /// Another node may have moved the cursor back since this one last delivered.
+  private func saveUnlessRewound() throws(StoreError) {
+    if cursor.scope == .claimHolder, !cursor.isSaved { try cursor.followRewind() }
+    try reader.save()
   }
 
   private func closeSink() { if exchange(&isOpen, with: false) { sink.close() } }
@@ -274,18 +284,22 @@ final class WriteLoop {
     let backoff = min(fault.map { $0.backoff * 2 } ?? Self.firstBackoff, type(of: sink).longestBackoff)
     let tries = (fault?.tries ?? 0) + 1
     fault = (since, backoff, tries)
-    let asked = (error as? SinkError)?.wait.map { max($0, Self.firstBackoff) }
-    let isAwaited =
-      tries < (error as? SinkError)?.triesOfOnce ?? 1 && asked ?? .zero <= RefusalCounter.longestWaitOfOnce
     faultLog.note("\(error); its records are kept until it works")
     status.withLock { $0.fault = "\(error)" }
-    // The engine reports a fault of the store. A drain ends `run --once`, so there the fault cannot wait to last.
-    if !(error is StoreError), !drains.isEmpty && !isAwaited || scheduler.uptime - since >= Self.lastingFault {
-      health.update(fault: "\(error)")
+
+    let asked = (error as? SinkError)?.wait.map { max($0, Self.firstBackoff) }
+    if let asked {
+      nextWrite = max(nextWrite, scheduler.uptime + asked)
+      storedWait.store(asked, at: scheduler.now)
     }
-    if let asked { nextWrite = max(nextWrite, scheduler.uptime + asked) }
+    let isLongWait = asked ?? .zero > RefusalCounter.longestWaitOfOnce
+    let holdsDrains = !isLongWait && tries < (error as? SinkError)?.triesOfOnce ?? 1
+    // A drain ends `run --once`, so there the fault cannot wait to last.
+    let isLasting = isLongWait || scheduler.uptime - since >= Self.lastingFault || !drains.isEmpty && !holdsDrains
+    // The engine reports a fault of the store.
+    if isLasting, !(error is StoreError) { health.update(fault: "\(error)") }
     setAlarm(after: asked ?? backoff)
-    if isAwaited, onEnd == nil { activity = .pausedAfterFault } else { rest(as: .pausedAfterFault) }
+    if holdsDrains, onEnd == nil { activity = .pausedAfterFault } else { rest(as: .pausedAfterFault) }
   }
 
   private func noteSuccess() {
@@ -305,17 +319,19 @@ final class WriteLoop {
     let status = status.current
     // The interruption may be what caused the refusal.
     guard !status.isInterrupted else { return end() }
+    let verdict = try refusals.count(refusal, of: record.seq, at: scheduler.now, hasGivenUp: status.skipped > 0)
     let message = "seq \(record.seq) is refused, and will be tried again: \(refusal.error)"
-    switch try refusals.count(refusal, of: record.seq, at: scheduler.now, hasGivenUp: status.skipped > 0) {
+    clearFault()
+    health.update(fault: verdict != .giveUp && refusals.isLasting(at: scheduler.now) ? message : nil)
+    self.status.withLock { $0.refusal = verdict == .giveUp ? nil : message }
+    switch verdict {
     case .giveUp: try giveUp(record, because: refusal.error)
     case .tryAgain(let pause):
       runtime.log.debug(message, about: name)
-      self.status.withLock { $0.refusal = message }
       nextTry = (record.seq, scheduler.uptime + pause)
       scheduleRound()
     case .leaveToNextRun:
       runtime.log.error("\(message); it waits for the next run", about: name)
-      self.status.withLock { $0.refusal = message }
       rest(as: .halted)
     }
   }

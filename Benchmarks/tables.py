@@ -44,10 +44,15 @@ def contenders(stage: Stage, ours_url: str, peer_url: str, empty: Callable[[], o
     url = f"{stage.url}/table/0.json"
     ours, peer = stage.place("ours"), stage.place("dlt")
     (ours / "plugins.yaml").write_text(CONFIGURATION.format(url=url, database=ours_url))
+
+    def start_afresh(folder: Path) -> None:
+        forget(folder)
+        empty()
+
     command: list[str | Path] = [sys.executable, PEERS / "dlt_merge.py", url, peer_url]
     return (
-        Contender("scheduler", [stage.program, "run", "--once"], ours, lambda: (forget(ours), empty())),
-        Contender("dlt", command, peer, lambda: (forget(peer), empty()), is_slow=True),
+        Contender("scheduler", [stage.program, "run", "--once"], ours, lambda: start_afresh(ours)),
+        Contender("dlt", command, peer, lambda: start_afresh(peer), is_slow=True),
     )
 
 

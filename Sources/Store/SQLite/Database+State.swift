@@ -3,6 +3,9 @@ import Platform
 extension Database {
   /// A longer value would not fit in one cell of a page together with its key, and goes to `long_values`.
   private static let longValue = 1800
+  /// Rows under 16-byte digests land all over `state`, so each costs a commit a whole page unless they are small.
+  /// `long_values` appends its rows instead.
+  private static let longValueUnderDigest = 300
 
   func row(of owner: Owner, key: Bytes) throws(StoreError) -> Row? {
     let rows = try query(
@@ -53,7 +56,7 @@ extension Database {
       if hasLongValues {
         try run("DELETE FROM long_values WHERE subject = ? AND part = ? AND key = ?", subject, part, key)
       }
-      if let row, row.value.count <= Self.longValue {
+      if let row, row.value.count <= (key.count == 16 ? Self.longValueUnderDigest : Self.longValue) {
         try run("REPLACE INTO state VALUES (?, ?, ?, ?, ?)", subject, part, key, row.expires, row.value)
       } else if let row {
         try run("REPLACE INTO state VALUES (?, ?, ?, ?, NULL)", subject, part, key, row.expires)

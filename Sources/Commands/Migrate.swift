@@ -21,12 +21,13 @@ extension Command {
     guard SQLiteStore.exists(in: folder) else {
       throw .misuse("there is no state in \(folder); name the folder that `state.path` named")
     }
-    let cursors = CursorHandover(of: configuration.sinks, to: Runtime.nodeName(for: configuration), at: .now)
     do throws(StoreError) {
       let source = try SQLiteStore(folder: folder)
       defer { source.close() }
       let database = try PostgresStore(url: url)
       defer { database.close() }
+      let sinks = try StoredSinks.resolvingNames(in: configuration, on: source).sinks
+      let cursors = CursorHandover(of: sinks, to: Runtime.nodeName(for: configuration), at: .now)
       let head = try source.head()
       try database.copy(from: source, adapt: cursors.adapt)
       environment.say("copied \(folder), up to seq \(head); start the nodes, and do not run on that folder again")

@@ -7,17 +7,21 @@ import StandardPlugins
 public enum Program {
   /// In the order in which `--help` lists them.
   static let commands: [Command] = [
-    .initialize, .tryOut, .check, .run, .tail, .set, .fetch, .status, .history, .backup, .plan, .test, .reset, .migrate,
+    .initialize, .tryOut, .check, .run, .tail, .set, .fetch, .status, .history, .why, .resend, .pause, .resume, .backup, .plan, .test, .reset, .migrate,
     .plugins, .schema, .completions,
   ]
 
   /// Runs the command that the process was started with, and exits.
-  public static func main(plugins: [any SourcePlugin.Type]) -> Never {
+  public static func main(plugins: [any SourcePlugin.Type]) -> Never { main(plugins: plugins, sinks: []) }
+
+  /// Like `main(plugins:)`, with more kinds of sink. One that has the name of a standard sink replaces it.
+  public static func main(plugins: [any SourcePlugin.Type], sinks: [any SinkPlugin.Type]) -> Never {
     // A closed pipe or a file-size limit must be an error of the write, not the end of the process.
     signal(SIGPIPE, SIG_IGN)
     signal(SIGXFSZ, SIG_IGN)
     let types = plugins.preferringOwnPlugins.map { PluginType($0) }
-    exit(run(Array(CommandLine.arguments.dropFirst()), in: CommandEnvironment(plugins: types, sinks: standardSinks)))
+    let environment = CommandEnvironment(plugins: types, sinks: standardSinks.adding(sinks))
+    exit(run(Array(CommandLine.arguments.dropFirst()), in: environment))
   }
 
   /// Returns the exit status.

@@ -39,6 +39,9 @@ package let controlRequests: [any ControlRequest.Type] = [
   FetchRequest.self,
   StatusRequest.self,
   HistoryRequest.self,
+  PauseRequest.self,
+  ResumeRequest.self,
+  ResendRequest.self,
   SinkErrorReport.self,
   SinkHealthReport.self,
 ]

@@ -26,6 +26,14 @@ package final class Engine: EngineControl {
   /// Switches to an edited configuration. Unchanged feeds and streams keep their schedule, state and running work.
   package func reload(_ configuration: Configuration) { supervisor.send { $0.reload(configuration) } }
 
+  /// Has the feeds read again which of them are paused, after that was changed in the store.
+  package func reloadPauses() {
+    supervisor.send { supervisor in
+      guard let session = supervisor.session else { return }
+      session.events.run { session.feeds.reloadPauses() }
+    }
+  }
+
   /// Cancels polls and calls, and keeps timers and queues for the next run.
   package func stop(then done: @escaping @Sendable (_ hasFailed: Bool) -> Void) {
     supervisor.send { $0.stop(then: done) }

@@ -189,9 +189,11 @@ final class Supervisor {
 
   var status: JSONObject {
     var status: JSONObject = ["feeds": [:], "inputs": [:], "budgets": gate.status, "paused": JSON(pauseReason)]
+    status["streams"] = [:]
     if let session {
       session.events.run {
         status["feeds"] = session.feeds.status
+        status["streams"] = session.graph.status
         status["inputs"] = session.inputs.status
         status["inputsSetAt"] = session.inputs.timesSet
       }

@@ -22,5 +22,5 @@ extension Command {
 }
 
 extension Flag {
-  fileprivate static let each = Flag(name: "each", value: "VALUE", help: "Only this value of the feed's forEach.")
+  static let each = Flag(name: "each", value: "VALUE", help: "Only this value of the feed's forEach.")
 }

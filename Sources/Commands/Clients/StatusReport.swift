@@ -13,7 +13,8 @@ struct StatusReport {
     let paused = status["paused"].text.map { [red("polling is paused: \($0.printableLine)")] } ?? []
     return joined([
       paused, feeds(status["feeds"]), failingValues(of: failingFeeds, limit: Self.maxFailingValues),
-      table(status["sinks"], header: ["SINK", "TYPE", "LAG", "CLIENTS", "ERROR"]),
+      steps(of: status["streams"]),
+      table(status["sinks"], header: ["SINK", "TYPE", "STATE", "LAG", "UNDELIVERABLE", "CLIENTS", "ERROR"]),
       table(status["budgets"], header: ["BUDGET", "RATE", "QUOTA", "USED", "LEFT"]),
       table(status["inputs"], header: ["INPUT", "VALUE"]) { [cell(.string($0.description))] },
       table(status["nodes"], header: ["NODE", "BUCKETS", "FEEDS", "CONFIGURATION"]),
@@ -24,7 +25,7 @@ struct StatusReport {
     let summary = table(.object([cell(feed["feed"]): feed]), header: ["FEED", "STATE", "LAST ERROR"]) {
       [cell($0["state"]), cell($0["lastError"])]
     }
-    return joined([summary, failingValues(of: [feed], limit: .max)])
+    return joined([summary, polls(feed["polls"].array ?? []), failingValues(of: [feed], limit: .max)])
   }
 
   private func joined(_ sections: [[String]]) -> String {
@@ -40,6 +41,23 @@ struct StatusReport {
     }
   }
 
+  private func steps(of streams: JSON) -> [String] {
+    var rows: [(cells: [String], isFailing: Bool)] = []
+    for (name, stream) in streams.object ?? [:] {
+      for step in stream["steps"].array ?? [] {
+        rows.append(([name] + ["step", "holds", "failing"].map { cell(step[$0]) }, step["failing"].int ?? 0 > 0))
+      }
+    }
+    return table(header: ["STREAM", "STEP", "HOLDS", "FAILING"], rows: rows)
+  }
+
+  private func polls(_ polls: [JSON]) -> [String] {
+    let value = polls.contains { !$0["each"].isNull } ? ["each"] : []
+    let keys = value + ["outcome", "pages", "items", "records", "seconds", "error"]
+    let rows = polls.map { poll in ([time(poll["at"])] + keys.map { cell(poll[$0]) }, poll["outcome"] == "failed") }
+    return table(header: ["POLL"] + keys.map { $0.uppercased() }, rows: rows)
+  }
+
   private func failingValues(of feeds: [JSON], limit: Int) -> [String] {
     var rows: [[String]] = []
     for feed in feeds {
@@ -51,9 +69,7 @@ struct StatusReport {
       guard failing.count > limit else { continue }
       rows.append([name, "and \(failing.count - limit) more", "see `scheduler status \(name)`"])
     }
-    guard !rows.isEmpty else { return [] }
-    let lines = Table(rows: [["FEED", "FAILING VALUE", "ERROR"]] + rows).lines()
-    return [bold(lines[0])] + lines.dropFirst()
+    return table(header: ["FEED", "FAILING VALUE", "ERROR"], rows: rows.map { ($0, false) })
   }
 
   /// A table whose columns, after the name, are the keys that the header spells in capitals.
@@ -63,10 +79,16 @@ struct StatusReport {
 
   /// A table with a row for each member of an object: its name, and then what `row` returns for its value.
   private func table(_ members: JSON, header: [String], row: (JSON) -> [String]) -> [String] {
-    guard let members = members.object, !members.isEmpty else { return [] }
-    let lines = Table(rows: [header] + members.map { [$0.key] + row($0.value) }).lines()
-    let isFailing = members.map { $0.value["state"] == "failing" || !$0.value["error"].isNull }
-    return [bold(lines[0])] + zip(lines.dropFirst(), isFailing).map { $1 ? red($0) : $0 }
+    let rows = (members.object ?? [:]).map { member in
+      ([member.key] + row(member.value), member.value["state"] == "failing" || !member.value["error"].isNull)
+    }
+    return table(header: header, rows: rows)
+  }
+
+  private func table(header: [String], rows: [(cells: [String], isFailing: Bool)]) -> [String] {
+    guard !rows.isEmpty else { return [] }
+    let lines = Table(rows: [header] + rows.map(\.cells)).lines()
+    return [bold(lines[0])] + zip(lines.dropFirst(), rows).map { $1.isFailing ? red($0) : $0 }
   }
 
   private func cell(_ value: JSON) -> String { value.text.map { $0.count > 90 ? $0.prefix(90) + "…" : $0 } ?? "-" }

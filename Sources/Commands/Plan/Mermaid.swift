@@ -9,12 +9,14 @@ struct Mermaid {
   init(of configuration: Configuration) {
     for input in configuration.inputs { add(input.name, detail: "input", shape: ("[/", "/]")) }
     for feed in configuration.feeds {
-      add(feed.name, detail: feed.source.name + (feed.forEach.map { " × \($0.count)" } ?? ""), shape: ("([", "])"))
+      let count = feed.parent == nil ? feed.forEach?.count : nil
+      add(feed.name, detail: feed.source.name + (count.map { " × \($0)" } ?? ""), shape: ("([", "])"))
     }
     for name in configuration.skippedFeeds { add(name, detail: "skipped", shape: ("([", "])")) }
     for stream in configuration.streams {
       add(stream.name, detail: stream.operatorNames.joined(separator: ", "), shape: ("[", "]"))
     }
+    for feed in configuration.feeds { link(feed.parent.map { [$0] } ?? [], to: nodes[feed.name] ?? "") }
     for stream in configuration.streams { link(stream.sources, to: nodes[stream.name] ?? "") }
     for (number, sink) in configuration.sinks.enumerated() {
       lines.append("  sink\(number)[(\"\(Self.escaped(sink.name))\")]")

@@ -7,9 +7,11 @@ import Platform
 /// passes the others on to the engine.
 final class RequestRouter: EngineControl {
   private let engine: Engine
+  private let orders: OrderWatcher
   private let state: Locked<StoredState>
 
-  init(engine: Engine, state: StoredState) {
+  init(engine: Engine, orders: OrderWatcher, state: StoredState) {
+    self.orders = orders
     self.engine = engine
     self.state = Locked(state)
   }
@@ -20,7 +22,16 @@ final class RequestRouter: EngineControl {
 
   func submit(_ request: any ControlRequest, then answer: @escaping @Sendable (ControlReply) -> Void) {
     guard let request = request as? any StateRequestHandler else { return engine.submit(request, then: answer) }
-    answer(Result { () throws(Refusal) in try request.perform(on: state.current) })
+    let perform: @Sendable () -> ControlReply = { [state] in
+      Result { () throws(Refusal) in try state.current.perform(request) }
+    }
+    // The caller of a query expects it to block, but the caller of a change does not.
+    guard type(of: request).kind == .change else { return answer(perform()) }
+    orders.scheduler.schedule { [orders] in
+      let reply = perform()
+      orders.noteOwnOrder()
+      answer(reply)
+    }
   }
 
   func report(_ report: any SinkReport, then answer: @escaping @Sendable () -> Void) {

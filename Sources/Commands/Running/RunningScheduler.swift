@@ -40,8 +40,10 @@ package final class RunningScheduler: Sendable {
   let runtime: Runtime
   private let options: Options
   private let workers = WorkerPool(size: Runtime.processors)
+  private let sinkThreads = SinkThreads()
   private let engine: Engine
   private let control: RequestRouter
+  private let orders: OrderWatcher
   private let sinks: SinkSet
   private let privateSocket = Locked<SocketService?>(nil)
   private let outcome = Locked<Outcome?>(nil)
@@ -54,11 +56,11 @@ package final class RunningScheduler: Sendable {
       threadsOn: store, transport: options.transport ?? CurlTransport(), for: configuration, log: log, workers: workers)
     runtime.isReplay = options.isReplay
     runtime.observer = options.observer
-    let threads = SinkThreads()
     engine = Engine(runtime)
+    orders = OrderWatcher(store: store, scheduler: sinkThreads.makeScheduler())
     control = RequestRouter(
-      engine: engine, state: StoredState(store: store, configuration: configuration, secrets: log.secrets))
-    var sinkRuntime = SinkRuntime(store: store, engine: control, log: log, makeScheduler: threads.makeScheduler)
+      engine: engine, orders: orders, state: StoredState(store: store, configuration: configuration, secrets: log.secrets))
+    var sinkRuntime = SinkRuntime(store: store, engine: control, log: log, makeScheduler: sinkThreads.makeScheduler)
     sinkRuntime.isOnce = options.onEndOfRound != nil
     sinkRuntime.node = runtime.node
     sinkRuntime.onClosedOutput = options.onClosedOutput
@@ -77,6 +79,10 @@ package final class RunningScheduler: Sendable {
   /// Starts the sinks and then the engine. After a throw, all has been stopped.
   package func start() throws(SinkError) {
     let configuration = control.configuration
+    orders.start { [engine, sinks] in
+      engine.reloadPauses()
+      sinks.reloadOrders()
+    }
     do {
       try sinks.configure(configuration) { forEngine in
         guard let onEndOfRound = options.onEndOfRound else { return engine.start(forEngine) }
@@ -112,6 +118,7 @@ package final class RunningScheduler: Sendable {
   @discardableResult
   package func stop() -> Outcome {
     if let earlier = outcome.current { return earlier }
+    orders.stop()
     let hasFailed = Locked<Bool?>(nil)
     engine.stop { failed in hasFailed.withLock { $0 = failed } }
     guard let hasFailed = hasFailed.wait(atMost: Self.stopTimeout, for: { $0 }) else { return .stateDoesNotAnswer }
@@ -120,6 +127,7 @@ package final class RunningScheduler: Sendable {
     store.close()
     for scheduler in [runtime.engine, runtime.writer, runtime.heartbeats] { (scheduler as? ThreadScheduler)?.stop() }
     workers.stop()
+    sinkThreads.stop()
     let result: Outcome = hasFailed ? .failed : .clean
     outcome.withLock { $0 = result }
     return result

@@ -1,5 +1,6 @@
 import Configuration
 import Delivery
+import Engine
 import Platform
 import Store
 
@@ -54,7 +55,10 @@ private struct Backup {
       copied.withLock { $0 = Copied(bytes: bytes, seq: seq) }
       if signals.hasPending { throw StoreError(.unavailable, "interrupted; no backup was made") }
     }
-    try SQLiteStore.makeBackup(of: store, in: folder, progress: report)
+    // Of a shared store, this machine's cursors become those of the folder.
+    let sinks = store is any SharedStore ? try StoredSinks.resolvingNames(in: configuration, on: store).sinks : []
+    let cursors = CursorHandover(of: sinks, from: Runtime.nodeName(for: configuration))
+    try SQLiteStore.makeBackup(of: store, in: folder, adapt: cursors.adapt, progress: report)
     return copied.current
   }
 }

@@ -20,7 +20,10 @@ extension HistoryRequest: StateRequestHandler {
   }
 
   func history(in state: StoredState) throws(Refusal) -> History {
-    try History(self, of: streams(in: state), in: state.store, now: .now)
+    var streams = try streams(in: state)
+    // The records from before a rename are stored under the old name.
+    for (old, new) in state.configuration.declaredRenames where streams?.contains(new) == true { streams?.insert(old) }
+    return try History(self, of: streams, in: state.store, now: .now)
   }
 
   /// The names that `from` comes to. Nil is all.
@@ -55,5 +58,13 @@ extension Configuration {
   var sourceNames: [String] {
     let declared = [feeds.map(\.name), skippedFeeds, streams.map(\.name), inputs.map(\.name)]
     return declared.flatMap { $0 } + [BuiltInStream.errors, BuiltInStream.health]
+  }
+
+  /// The present name for each old name that a feed's or a stream's `was` gives.
+  var declaredRenames: [String: String] {
+    var renames: [String: String] = [:]
+    for feed in feeds { if let was = feed.was { renames[was] = feed.name } }
+    for stream in streams { if let was = stream.was { renames[was] = stream.name } }
+    return renames
   }
 }

@@ -14,6 +14,13 @@ struct StoredState: Sendable {
   /// This machine's name among the nodes, where several share the store.
   var node: String? { store is any SharedStore ? Runtime.nodeName(for: configuration) : nil }
 
+  /// Carries out a request, and lets other nodes know if it has changed anything.
+  func perform(_ request: some StateRequestHandler) throws(Refusal) -> JSONObject {
+    let reply = try request.perform(on: self)
+    if type(of: request).kind == .change { try Refusal.ifStoreFails { try OrderWatcher.announce(in: store) } }
+    return reply
+  }
+
   /// Opens the state only to read it, whether or not the program runs. It takes no lock and creates nothing, and a
   /// state that does not exist yet reads as an empty one.
   static func read<Value>(_ configuration: Configuration, _ body: (StoredState) throws -> Value) throws(Exit) -> Value {

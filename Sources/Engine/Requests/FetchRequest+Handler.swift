@@ -1,6 +1,7 @@
 import Configuration
 import Control
 import Hashing
+import Store
 
 extension FetchRequest: SessionRequest {
   /// A `forEach` key may be a URL with a token in it.
@@ -14,10 +15,23 @@ extension FetchRequest: SessionRequest {
   func checked(against configuration: Configuration, secrets: Secrets) throws(Refusal) -> Self {
     let definition = try configuration.requestedFeed(feed, secrets: secrets)
     guard let key else { return self }
-    guard definition.forEach?.contains(where: { $0.key == key }) == true else {
-      throw .badRequest("\(Refusal.quoted(key, secrets: secrets)) is not a value of the feed '\(feed)'")
+    guard definition.parent != nil || definition.forEach?.contains(where: { $0.key == key }) == true else {
+      throw unknownValue(key, secrets: secrets)
     }
     return FetchRequest(feed: feed, each: .string(key))
+  }
+
+  func check(in session: Session) throws(Refusal) {
+    guard let running = session.feeds.all.first(where: { $0.name == feed }) else { return }
+    guard !running.isPaused else { throw .badRequest("the feed '\(feed)' is paused; resume it first") }
+    // The values of `forEach.from` are not in the configuration. In a cluster, another node may have this one.
+    if let key, !(session.runtime.store is any SharedStore), running.instances[Digest(of: key)] == nil {
+      throw unknownValue(key, secrets: session.log.secrets)
+    }
+  }
+
+  private func unknownValue(_ key: String, secrets: Secrets) -> Refusal {
+    .badRequest("\(Refusal.quoted(key, secrets: secrets)) is not a value of the feed '\(feed)'")
   }
 
   func apply(in session: Session, askedAt: Instant?) {

@@ -8,6 +8,9 @@ protocol SessionRequest: RequestHandler {
   /// Checks the request against the configuration, and returns it in the form in which it is applied or forwarded.
   func checked(against configuration: Configuration, secrets: Secrets) throws(Refusal) -> Self
 
+  /// Refuses a request that would do nothing, as far as the node that was asked can tell.
+  func check(in session: Session) throws(Refusal)
+
   /// Called inside an event on the recipient, so its effects are committed together.
   /// - Parameter askedAt: when the request was made, if another node may have carried it out since. Otherwise nil.
   func apply(in session: Session, askedAt: Instant?)
@@ -29,10 +32,13 @@ extension SessionRequest {
 
   func checked(against configuration: Configuration, secrets: Secrets) throws(Refusal) -> Self { self }
 
+  func check(in session: Session) throws(Refusal) {}
+
   func handle(by supervisor: Supervisor, then answer: @escaping (ControlReply) -> Void) {
     let request: Self
     do {
       request = try checked(against: supervisor.configuration, secrets: supervisor.runtime.log.secrets)
+      if let session = supervisor.session { try request.check(in: session) }
     } catch {
       return answer(.failure(error))
     }

@@ -1,0 +1,60 @@
+import Configuration
+import Control
+import Glibc
+import Platform
+import Store
+
+/// Gives a pause, resume or resend to the running program, or stores it for the next run.
+struct OrderSender {
+  /// How long a program that has the state may take to start listening, or to end.
+  private static let patience = Duration.seconds(10)
+
+  /// Nil with `--socket`, which needs no configuration.
+  let configuration: Configuration?
+  private let arguments: Arguments
+  private let environment: CommandEnvironment
+
+  init(_ arguments: Arguments, _ environment: CommandEnvironment) throws(Exit) {
+    self.arguments = arguments
+    self.environment = environment
+    configuration = arguments.has(.socket) ? nil : try environment.configurationWithoutKeys(arguments)
+  }
+
+  /// - Returns: the reply, and the connection if a running program gave it.
+  func send(_ request: some StateRequestHandler) throws(Exit) -> (reply: JSON, client: ControlClient?) {
+    guard let configuration else { return try ask(ControlClient(arguments, environment), request) }
+    let deadline = SystemClock.monotonic.now + Self.patience
+    while true {
+      if let client = try ControlClient.ifRunning(arguments) { return try ask(client, request) }
+      if let reply = try store(request, for: configuration) { return (.object(reply), nil) }
+      guard SystemClock.monotonic.now < deadline else {
+        throw .failure(
+          "the state is in use by a run of another configuration; name that one with -c, or its socket with --socket")
+      }
+      usleep(50_000)
+    }
+  }
+
+  private func ask(_ client: ControlClient, _ request: some ControlRequest) throws(Exit) -> (JSON, ControlClient?) {
+    var reply = try client.ask(request).object ?? [:]
+    reply["op"] = nil
+    return (.object(reply), client)
+  }
+
+  /// Nil if a run has the state.
+  private func store(_ request: some StateRequestHandler, for configuration: Configuration) throws(Exit) -> JSONObject? {
+    guard configuration.state.location != .nowhere else {
+      throw .failure("nothing runs, and with `path: none` there is no state to keep this for the next run")
+    }
+    let secrets = Secrets(configuration.secrets)
+    do {
+      let store = try configuration.state.open(isBrief: true)
+      defer { store.close() }
+      return try StoredState(store: store, configuration: configuration, secrets: secrets).perform(request)
+    } catch let error as StoreError where error.kind == .inUse {
+      return nil
+    } catch {
+      throw Exit(error, masking: secrets)
+    }
+  }
+}

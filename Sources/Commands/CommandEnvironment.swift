@@ -10,7 +10,9 @@ struct CommandEnvironment: Sendable {
   /// Takes bytes for standard output.
   var write: @Sendable (Bytes) -> Void = { bytes in
     // Whoever reads has had enough, as `head` does.
-    if (try? Files.write(bytes, to: STDOUT_FILENO, named: "standard output")) == nil { exit(errno == EPIPE ? 0 : 1) }
+    if (try? Files.write(bytes, to: STDOUT_FILENO, named: "standard output")) == nil {
+      Program.end(status: errno == EPIPE ? 0 : 1)
+    }
   }
   /// Takes a line for standard error.
   var say: @Sendable (String) -> Void = Log.writeToStandardError

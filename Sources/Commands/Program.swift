@@ -7,7 +7,8 @@ import StandardPlugins
 public enum Program {
   /// In the order in which `--help` lists them.
   static let commands: [Command] = [
-    .initialize, .tryOut, .check, .run, .tail, .set, .fetch, .status, .history, .why, .resend, .pause, .resume, .backup, .plan, .test, .reset, .migrate,
+    .initialize, .tryOut, .check, .run, .tail, .set, .fetch, .status, .history, .why, .resend, .pause, .resume, .backup,
+    .plan, .test, .reset, .migrate,
     .plugins, .schema, .completions,
   ]
 
@@ -21,7 +22,14 @@ public enum Program {
     signal(SIGXFSZ, SIG_IGN)
     let types = plugins.preferringOwnPlugins.map { PluginType($0) }
     let environment = CommandEnvironment(plugins: types, sinks: standardSinks.adding(sinks))
-    exit(run(Array(CommandLine.arguments.dropFirst()), in: environment))
+    end(status: run(Array(CommandLine.arguments.dropFirst()), in: environment))
+  }
+
+  /// Ends the process without the exit handlers of the C libraries. Those free memory that a thread may still be using,
+  /// such as the network thread while it closes its connections.
+  static func end(status: Int32) -> Never {
+    fflush(nil)
+    _exit(status)
   }
 
   /// Returns the exit status.

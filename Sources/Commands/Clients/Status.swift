@@ -5,7 +5,8 @@ import Engine
 extension Command {
   static let status = Command(
     name: "status", summary: "Show the running program's feeds, streams, sinks and budgets.", operands: ["[NAME]"],
-    flags: [.json, .socket], details: "With NAME, it shows that feed's last 20 polls and its failing forEach values, even if nothing runs.",
+    flags: [.json, .socket],
+    details: "With NAME, it shows that feed's last 20 polls and its failing forEach values, even if nothing runs.",
     examples: ["scheduler status", "scheduler status weather", "scheduler status --json | jq .feeds"]
   ) { arguments, environment throws(Exit) in
     let report = StatusReport(now: .now, usesColor: environment.usesColor)
@@ -26,12 +27,14 @@ extension Command {
   private static func feedStatus(of name: String, _ arguments: Arguments, _ environment: CommandEnvironment)
     throws(Exit) -> JSON
   {
-    let client = arguments.has(.socket) ? try ControlClient(arguments, environment) : try? ControlClient(arguments, environment)
+    let client =
+      arguments.has(.socket) ? try ControlClient(arguments, environment) : try? ControlClient(arguments, environment)
     if let client { return try client.ask(StatusRequest(feed: name)) }
     let configuration = try environment.configurationWithoutKeys(arguments)
     return try StoredState.read(configuration) { state in
       let feed = try configuration.requestedFeed(name, secrets: state.secrets)
-      let status = try StoredFeeds.status(of: feed, configuration: configuration, in: state.store, secrets: state.secrets)
+      let status = try StoredFeeds.status(
+        of: feed, configuration: configuration, in: state.store, secrets: state.secrets)
       return .object(JSONObject([("op", .string(StatusRequest.name))] + status.map { ($0.key, $0.value) }))
     }
   }

@@ -59,7 +59,8 @@ package final class RunningScheduler: Sendable {
     engine = Engine(runtime)
     orders = OrderWatcher(store: store, scheduler: sinkThreads.makeScheduler())
     control = RequestRouter(
-      engine: engine, orders: orders, state: StoredState(store: store, configuration: configuration, secrets: log.secrets))
+      engine: engine, orders: orders,
+      state: StoredState(store: store, configuration: configuration, secrets: log.secrets))
     var sinkRuntime = SinkRuntime(store: store, engine: control, log: log, makeScheduler: sinkThreads.makeScheduler)
     sinkRuntime.isOnce = options.onEndOfRound != nil
     sinkRuntime.node = runtime.node

@@ -1,7 +1,6 @@
 import Configuration
 import Delivery
 import Engine
-import Glibc
 import Platform
 import Store
 
@@ -134,7 +133,7 @@ final class Service {
     let outcome = running.stop()
     if outcome == .stateDoesNotAnswer {
       log.error("the state does not answer; what was under way will be done again at the next start")
-      exit(1)
+      Program.end(status: 1)
     }
     return outcome == .failed
   }

@@ -23,7 +23,8 @@ struct EditReport {
   var costsRecords: Bool { effects.contains { $0.kind == .dropped || $0.kind == .anew } }
 
   var json: JSON {
-    .array(effects.map { ["name": .string($0.name), "effect": .string($0.kind.rawValue), "records": JSON($0.records)] })
+    .array(
+      effects.map { ["name": .string($0.name), "effect": .string($0.kind.rawValue), "records": JSON($0.records)] })
   }
 
   var text: String {

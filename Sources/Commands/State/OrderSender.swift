@@ -42,7 +42,8 @@ struct OrderSender {
   }
 
   /// Nil if a run has the state.
-  private func store(_ request: some StateRequestHandler, for configuration: Configuration) throws(Exit) -> JSONObject? {
+  private func store(_ request: some StateRequestHandler, for configuration: Configuration) throws(Exit) -> JSONObject?
+  {
     guard configuration.state.location != .nowhere else {
       throw .failure("nothing runs, and with `path: none` there is no state to keep this for the next run")
     }

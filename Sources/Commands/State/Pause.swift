@@ -32,7 +32,9 @@ extension Command {
     environment.say("the \(isSink ? "sink" : "feed") \(name) is \(Request.pauses ? "paused" : "no longer paused")")
   }
 
-  private static func namesASink(_ arguments: Arguments, _ environment: CommandEnvironment, configuration: Configuration?)
+  private static func namesASink(
+    _ arguments: Arguments, _ environment: CommandEnvironment, configuration: Configuration?
+  )
     throws(Exit) -> Bool
   {
     let name = arguments.operands[0]

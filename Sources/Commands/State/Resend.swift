@@ -21,15 +21,20 @@ extension Command {
     }
     let (reply, client) = try OrderSender(arguments, environment).send(request)
     guard !arguments.has(.json) else { return environment.print(reply.description) }
-    if let trimmed = reply["trimmedThrough"].int { environment.say("most records up to seq \(trimmed) are no longer kept") }
+    if let trimmed = reply["trimmedThrough"].int {
+      environment.say("most records up to seq \(trimmed) are no longer kept")
+    }
     guard let count = reply["records"].int, count > 0 else { return environment.say("there is nothing to send again") }
-    environment.say("\(request.sink) gets \(counted(count, "record")) again" + (client == nil ? " in the next run" : ""))
+    environment.say(
+      "\(request.sink) gets \(counted(count, "record")) again" + (client == nil ? " in the next run" : ""))
     guard let client, environment.isErrorATerminal else { return }
     if let remark = try follow(resendOf: count, to: request.sink, through: client) { environment.say(remark) }
   }
 
   /// Shows the progress until all is sent. If the sink cannot go on for now, it returns why.
-  private static func follow(resendOf total: Int, to sink: String, through client: ControlClient) throws(Exit) -> String? {
+  private static func follow(resendOf total: Int, to sink: String, through client: ControlClient) throws(Exit)
+    -> String?
+  {
     let left = Locked(total)
     let progress = ProgressLine(isWanted: true) { "sent \(max(total - left.current, 0)) of \(total)" }
     defer { progress.end() }

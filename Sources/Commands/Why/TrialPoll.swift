@@ -57,7 +57,9 @@ struct TrialPoll {
   private func values(chosenBy key: String?) throws -> [FeedDefinition.Each]? {
     let values = try StoredFeeds.values(of: feed, configuration: state.configuration, in: state.store)
     guard let key else { return values }
-    guard let values else { throw Refusal.badRequest("the feed '\(feed.name)' has no forEach, so --each does not apply") }
+    guard let values else {
+      throw Refusal.badRequest("the feed '\(feed.name)' has no forEach, so --each does not apply")
+    }
     guard let value = values.first(where: { $0.key == key }) else {
       throw Refusal.unknown("forEach value", key, among: values.map(\.key), secrets: state.secrets)
     }

@@ -12,7 +12,7 @@ LINES = {
     "scheduler pl": {"plan", "plugins"},
     "scheduler run --re": {"--record", "--replay"},
     "scheduler run --log-format ": {"text", "json"},
-    "scheduler plugins h": {"hackernews", "http"},
+    "scheduler plugins h": {"hackernews", "html", "http"},
     "scheduler completions ": {"bash", "zsh", "fish", "man"},
     "scheduler check -c feeds-": {"feeds-a.yaml", "feeds-b.yaml"},
 }

@@ -51,7 +51,7 @@ package final class RunningScheduler: Sendable {
   /// Opens the state, and locks it against a second run. Nothing is polled before `start`.
   package init(_ configuration: Configuration, log: Log, options: Options = Options()) throws(StoreError) {
     let store = try configuration.state.open()
-    let headBeforeReplay = options.isReplay ? try store.head() : 0
+    let headBeforeReplay = options.isReplay ? try store.head() : nil
     var runtime = Runtime(
       threadsOn: store, transport: options.transport ?? CurlTransport(), for: configuration, log: log, workers: workers)
     runtime.isReplay = options.isReplay

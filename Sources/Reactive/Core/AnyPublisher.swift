@@ -1,6 +1,8 @@
 /// A publisher known only by its output and failure, which is what every operator returns.
 public struct AnyPublisher<Output, Failure: Error>: Publisher {
   private let attach: (any Subscriber<Output, Failure>) -> Void
+  /// Set if this is the `$name` of a `@Published` property, for `assign(to:)`.
+  var publishedProperty: AnyObject?
 
   public init(_ publisher: some Publisher<Output, Failure>) {
     attach = (type(of: publisher) == Self.self ? publisher as? Self : nil)?.attach ?? { $0.subscribe(to: publisher) }

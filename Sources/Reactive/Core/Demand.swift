@@ -32,3 +32,26 @@ public struct Demand: Hashable, Comparable, Sendable, CustomStringConvertible {
   public static func += (left: inout Demand, right: Demand) { left = left + right }
   public static func -= (left: inout Demand, right: Demand) { left = left - right }
 }
+
+// A number stands for that many values. `unlimited` is more than any number.
+extension Demand {
+  public static func + (demand: Demand, count: Int) -> Demand { demand + .max(count) }
+  public static func - (demand: Demand, count: Int) -> Demand { demand - .max(count) }
+  public static func += (demand: inout Demand, count: Int) { demand = demand + count }
+  public static func -= (demand: inout Demand, count: Int) { demand = demand - count }
+  public static func *= (demand: inout Demand, factor: Int) { demand = demand * factor }
+
+  public static func == (demand: Demand, count: Int) -> Bool { demand.max == count }
+  public static func != (demand: Demand, count: Int) -> Bool { demand.max != count }
+  public static func < (demand: Demand, count: Int) -> Bool { demand.count < count }
+  public static func > (demand: Demand, count: Int) -> Bool { demand.max == nil || demand.count > count }
+  public static func <= (demand: Demand, count: Int) -> Bool { !(demand > count) }
+  public static func >= (demand: Demand, count: Int) -> Bool { !(demand < count) }
+
+  public static func == (count: Int, demand: Demand) -> Bool { demand == count }
+  public static func != (count: Int, demand: Demand) -> Bool { demand != count }
+  public static func < (count: Int, demand: Demand) -> Bool { demand > count }
+  public static func > (count: Int, demand: Demand) -> Bool { demand < count }
+  public static func <= (count: Int, demand: Demand) -> Bool { demand >= count }
+  public static func >= (count: Int, demand: Demand) -> Bool { demand <= count }
+}

@@ -13,25 +13,33 @@ struct Join<Rule: Machine> where Rule.Output == Joined<Rule.Input> {
     AnyPublisher<Rule.Output, Failure> { outlet in
       let run = MachineRun(machine, ports: upstreams.count, into: outlet)
       var finished: [Int] = []
-      let inlets = upstreams.enumerated().map { port, upstream in
-        outlet.attach(upstream) {
-          run.receive($0, port: port)
-        } finished: {
-          finished.append(port)
-          outlet.settle()
+      let finishIfExhausted = {
+        if finished.count == upstreams.count || finished.contains(where: { isExhausted($0, run.memory) }) {
+          run.flush(then: .finished)
         }
       }
+      let inlets = upstreams.indices.map { port in
+        outlet.makeInlet(
+          value: { (value: Rule.Input) in
+            run.receive(value, port: port)
+            finishIfExhausted()
+          },
+          completion: outlet.onFinish {
+            finished.append(port)
+            finishIfExhausted()
+          })
+      }
+      let order = ports ?? Array(inlets.indices)
       outlet.drive {
-        if finished.count == inlets.count || finished.contains(where: { isExhausted($0, run.memory) }) {
-          return run.flush(then: .finished)
-        }
+        finishIfExhausted()
         run.keepTime()
         // Each is asked before any has used the room up, so none starves.
         let room = outlet.room
         guard room > .none else { return }
-        let order = ports ?? Array(inlets.indices)
         let wanted = order.map { demand($0, room, run.memory) }
         for (port, demand) in Swift.zip(order, wanted) { inlets[port].demand(upTo: demand) }
+      } thenSubscribe: {
+        for port in order { inlets[port].subscribe(to: upstreams[port]) }
       }
     }.map(\.values)
   }

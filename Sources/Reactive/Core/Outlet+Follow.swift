@@ -11,8 +11,8 @@ extension Outlet {
     var current: Inlet<Output, InputFailure>?
     onClose { current.take()?.cancel() }
     drive { [self] in
-      if !waitsForDemand || room > .none, let publisher = upcoming.take() {
-        let inlet = Inlet<Output, InputFailure> { value in
+      if upcoming != nil, !waitsForDemand || mayStartWork(), let publisher = upcoming.take() {
+        let inlet = Inlet<Output, InputFailure>(in: chain) { value in
           see?(value)
           self.send(value)
         } completion: { completion in
@@ -20,7 +20,8 @@ extension Outlet {
           self.settle()
         }
         current = inlet
-        publisher.subscribe(inlet)
+        inlet.demand(upTo: room)
+        inlet.subscribe(to: publisher)
       }
       current?.demand(upTo: room)
     }

@@ -4,21 +4,32 @@ import Platform
 ///
 /// It counts demand, holds values until they are wanted, completes once, and turns calls that come back in from the
 /// subscriber into turns of a loop, so the stack never grows.
+///
+/// Any thread may call `request` and `cancel`. All else is for the holder of the chain's turn.
 final class Outlet<Output, Failure: Error>: Subscription {
+  let chain: Chain
+  /// Set if this is the last outlet of its chain, and so the one that tells the sources whether there is demand.
+  private let ownEnd: ChainEnd?
   private var subscriber: (any Subscriber<Output, Failure>)?
-  private var demand = Demand.none
-  private var waiting = Deque<Output>()
+  // Every value reads these, and checking their exclusivity would take most of its time.
+  /// The subscriber's `onValue`, if it is an inlet.
+  @exclusivity(unchecked) private var shortcut: ((Output) -> Void)?
+  @exclusivity(unchecked) private var demand = Demand.none
   /// Mostly nothing waits. This class is not specialized, so asking `waiting` that would look up its type each time.
-  private var waitingCount = 0
-  private var completion: Completion<Failure>?
+  @exclusivity(unchecked) private var waitingCount = 0
+  @exclusivity(unchecked) private var isDelivering = false
+  /// Whether `settle` was put off because of a delivery.
+  @exclusivity(unchecked) private var needsSettling = false
+  /// Whether it still takes values: it has neither completed nor been cancelled.
+  @exclusivity(unchecked) private(set) var isOpen = true
+
+  private var waiting = Deque<Output>()
   private var pump: (() -> Void)?
   private var cleanups: [() -> Void] = []
-  private var isDelivering = false
   private var isPumping = false
   private var needsPumping = false
-
-  /// Whether it still takes values: it has neither completed nor been cancelled.
-  private(set) var isOpen = true
+  private var isAwaitingEnd = false
+  private var completion: Completion<Failure>?
 
   /// The demand that no value, delivered or waiting, has met yet.
   var room: Demand { isOpen ? demand - .max(waitingCount) : .none }
@@ -26,12 +37,23 @@ final class Outlet<Output, Failure: Error>: Subscription {
   /// How many values wait for which there is no demand.
   var backlog: Int { (Demand.max(waitingCount) - demand).max ?? 0 }
 
+  private init(to subscriber: any Subscriber<Output, Failure>, in chain: Chain?) {
+    self.subscriber = subscriber
+    ownEnd = chain == nil ? ChainEnd() : nil
+    self.chain = chain ?? Chain(end: ownEnd)
+  }
+
   /// Hands a new outlet to the subscriber and then, unless it cancelled at once, to `connect`.
-  static func open(to subscriber: any Subscriber<Output, Failure>, _ connect: (Outlet) -> Void) {
-    let outlet = Outlet()
-    outlet.subscriber = subscriber
-    subscriber.receive(subscription: outlet)
-    if outlet.isOpen { connect(outlet) }
+  ///
+  /// The outlet joins the chain of an inlet. For any other subscriber, it is the end of a new chain.
+  static func open(to subscriber: any Subscriber<Output, Failure>, _ connect: @escaping (Outlet) -> Void) {
+    let inlet = (subscriber as AnyObject) as? Inlet<Output, Failure>
+    let outlet = Outlet(to: subscriber, in: inlet?.chain)
+    outlet.chain.turn.run(mayHoldLock: true) {
+      outlet.shortcut = inlet?.onValue
+      if let inlet { inlet.link(to: outlet) } else { subscriber.receive(subscription: outlet) }
+      if outlet.isOpen { connect(outlet) }
+    }
   }
 
   /// Runs `pump` now and whenever the room may have changed, but never inside itself or inside a delivery.
@@ -41,18 +63,39 @@ final class Outlet<Output, Failure: Error>: Subscription {
     settle()
   }
 
+  /// Whether there is room, and demand at the end of the chain too. If not, the pump runs again when that changes.
+  func mayStartWork() -> Bool {
+    guard room > .none else { return false }
+    if !chain.isWanted, !isAwaitingEnd {
+      isAwaitingEnd = true
+      chain.whenWanted { [weak self] in
+        self?.isAwaitingEnd = false
+        self?.settle()
+      }
+    }
+    return chain.isWanted
+  }
+
   /// Runs `cleanup` when the outlet completes or is cancelled, or now if that has happened.
   func onClose(_ cleanup: @escaping () -> Void) {
     if isOpen { cleanups.append(cleanup) } else { cleanup() }
   }
 
+  /// Delivers or holds a value. Under unlimited demand the room stays the same, so the pump does not run.
   func send(_ value: Output) {
     guard isOpen else { return }
-    if !isDelivering, demand > .none, waitingCount == 0 { deliver(value) } else { hold(value) }
-    settle()
+    guard !isDelivering, demand > .none, waitingCount == 0 else { return holdAndSettle(value) }
+    let wasUnlimited = demand == .unlimited
+    deliver(value)
+    if needsSettling || !wasUnlimited { settle() }
   }
 
-  /// Sends values that nothing the subscriber does in between can overtake.
+  /// Notes that a value was left out. It has used up demand upstream, which the pump renews.
+  func skip() {
+    if demand != .unlimited { settle() }
+  }
+
+  /// Sends values that nothing the subscriber does in between can overtake. The pump always runs.
   func sendAll(_ values: [Output]) {
     guard isOpen else { return }
     for value in values { hold(value) }
@@ -70,43 +113,52 @@ final class Outlet<Output, Failure: Error>: Subscription {
     settle()
   }
 
+  /// Ends with one last value, or with a failure.
+  func resolve(_ result: Result<Output, Failure>) {
+    guard isOpen else { return }
+    switch result {
+    case .success(let value):
+      hold(value)
+      complete(.finished)
+    case .failure(let error):
+      complete(.failure(error))
+    }
+  }
+
   func request(_ more: Demand) {
-    demand += more
-    settle()
+    if chain.turn.isHeldHere { add(more) } else { chain.turn.post { self.add(more) } }
   }
 
   func cancel() {
-    // These are held until the end, since releasing them may call back in.
-    let released: AnyObject? = subscriber
-    subscriber = nil
-    var dropped: Any?
-    if waitingCount > 0 {
-      dropped = exchange(&waiting, with: Deque())
-      waitingCount = 0
-    }
-    close()
-    withExtendedLifetime(released) { withExtendedLifetime(dropped) {} }
+    if chain.turn.isHeldHere { releaseSubscriber() } else { chain.turn.post(releaseSubscriber) }
   }
 
   /// Delivers what can be delivered, then lets the pump run.
   func settle() {
+    needsSettling = isDelivering
     guard !isDelivering else { return }
     while waitingCount > 0, demand > .none, let value = takeWaiting() { deliver(value) }
-    if let completion {
-      if case .finished = completion, waitingCount > 0 { return }
-      let last = subscriber
-      cancel()
-      last?.receive(completion: completion)
-      return
-    }
+    guard isOpen else { return deliverCompletion() }
+    ownEnd?.hasDemand = room > .none
     needsPumping = true
     guard !isPumping else { return }
     isPumping = true
-    while needsPumping, let pump {
+    while needsPumping {
       needsPumping = false
-      pump()
+      if let pump { pump() }
+      ownEnd?.wakeWaiters()
     }
     isPumping = false
+  }
+
+  private func add(_ more: Demand) {
+    demand += more
+    settle()
+  }
+
+  @inline(never) private func holdAndSettle(_ value: Output) {
+    hold(value)
+    settle()
   }
 
   private func hold(_ value: Output) {
@@ -119,51 +171,47 @@ final class Outlet<Output, Failure: Error>: Subscription {
     return waiting.popFirst()
   }
 
-  private func deliver(_ value: Output) {
+  @inline(__always) private func deliver(_ value: Output) {
     demand -= .max(1)
     isDelivering = true
-    let more = subscriber?.receive(value) ?? .none
+    chain.turn.runErrands()
+    if demand == .unlimited, let shortcut { shortcut(value) } else { deliverCounted(value) }
     isDelivering = false
+  }
+
+  @inline(never) private func deliverCounted(_ value: Output) {
+    let more = subscriber?.receive(value) ?? .none
     demand += more
+  }
+
+  private func deliverCompletion() {
+    guard let completion else { return }
+    if case .finished = completion, waitingCount > 0 { return }
+    chain.turn.runErrands()
+    let last = subscriber
+    releaseSubscriber()
+    last?.receive(completion: completion)
+  }
+
+  private func releaseSubscriber() {
+    // These are held until the end, since releasing them may call back in.
+    let released: AnyObject? = subscriber
+    let releasedShortcut = shortcut
+    subscriber = nil
+    shortcut = nil
+    var dropped: Any?
+    if waitingCount > 0 {
+      dropped = exchange(&waiting, with: Deque())
+      waitingCount = 0
+    }
+    close()
+    withExtendedLifetime(released) { withExtendedLifetime(releasedShortcut) { withExtendedLifetime(dropped) {} } }
   }
 
   private func close() {
     isOpen = false
-    let (released, cleanups) = (pump.take(), cleanups)
-    self.cleanups = []
-    for cleanup in cleanups { cleanup() }
+    let released = pump.take()
+    for cleanup in exchange(&cleanups, with: []) { cleanup() }
     withExtendedLifetime(released) {}
-  }
-}
-
-extension Outlet {
-  /// Subscribes to `upstream` until either side ends. It is asked for nothing until the inlet is told to.
-  func attach<Upstream: Publisher>(
-    _ upstream: Upstream, value: @escaping (Upstream.Output) -> Void,
-    completion: @escaping (Completion<Upstream.Failure>) -> Void
-  ) -> Inlet<Upstream.Output, Upstream.Failure> {
-    let inlet = Inlet(value: value, completion: completion)
-    onClose(inlet.cancel)
-    if isOpen { upstream.subscribe(inlet) }
-    return inlet
-  }
-
-  /// The same, where a failure of `upstream` is the outlet's own.
-  func attach<Upstream: Publisher>(
-    _ upstream: Upstream, value: @escaping (Upstream.Output) -> Void, finished: @escaping () -> Void
-  ) -> Inlet<Upstream.Output, Failure> where Upstream.Failure == Failure {
-    attach(
-      upstream, value: value,
-      completion: { if case .failure = $0 { self.complete($0) } else { finished() } })
-  }
-
-  /// Passes the subscriber's demand on to `inlet`.
-  func drive<Input, InputFailure>(from inlet: Inlet<Input, InputFailure>) {
-    drive { inlet.demand(upTo: self.room) }
-  }
-
-  /// Asks `inlet` for everything, once the subscriber has asked for anything.
-  func drain<Input, InputFailure>(_ inlet: Inlet<Input, InputFailure>) {
-    drive { if self.room > .none { inlet.demand(upTo: .unlimited) } }
   }
 }

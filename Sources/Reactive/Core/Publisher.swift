@@ -1,6 +1,4 @@
 /// A source of values over time, which does nothing until a subscriber asks.
-///
-/// A chain of publishers runs in one isolation domain: it is built, fed and cancelled there.
 public protocol Publisher<Output, Failure> {
   associatedtype Output
   associatedtype Failure: Error
@@ -18,7 +16,7 @@ extension Publisher {
 }
 
 /// A receiver of one subscription, then no more values than it demanded, then at most one completion.
-public protocol Subscriber<Input, Failure>: AnyObject {
+public protocol Subscriber<Input, Failure>: AnyObject, CustomCombineIdentifierConvertible {
   associatedtype Input
   associatedtype Failure: Error
 
@@ -28,10 +26,25 @@ public protocol Subscriber<Input, Failure>: AnyObject {
   func receive(completion: Completion<Failure>)
 }
 
+extension Subscriber where Input == Void {
+  public func receive() -> Demand { receive(()) }
+}
+
 /// The link through which a subscriber asks for values, or cancels.
-public protocol Subscription: Cancellable {
+public protocol Subscription: Cancellable, CustomCombineIdentifierConvertible {
   /// Adds to the demand. It may be called from inside `receive`.
   func request(_ demand: Demand)
+}
+
+/// Ready-made subscriptions.
+public enum Subscriptions {
+  /// A subscription that ignores demand and cancellation, for a publisher that completes at once.
+  public static var empty: any Subscription { Inert() }
+
+  private final class Inert: Subscription {
+    func request(_ demand: Demand) {}
+    func cancel() {}
+  }
 }
 
 /// How a publisher ended.
@@ -41,8 +54,9 @@ public enum Completion<Failure: Error>: Sendable {
 }
 
 extension Completion: Equatable where Failure: Equatable {}
+extension Completion: Hashable where Failure: Hashable {}
 
-/// Combine's spelling of `Demand` and `Completion`.
+/// The ready-made subscribers, and Combine's spelling of `Demand` and `Completion`.
 public enum Subscribers {
   public typealias Demand = Reactive.Demand
   public typealias Completion = Reactive.Completion

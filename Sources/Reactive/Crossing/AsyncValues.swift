@@ -1,54 +1,77 @@
 import Platform
 
-extension ScheduledPublisher {
+extension Publisher {
   /// The values as an `AsyncSequence`. Each `next()` demands one; leaving the loop or cancelling the task cancels.
-  public var values: AsyncValues<Output, Failure> { AsyncValues(source: self) }
+  public var values: AsyncValues<Output, Failure> { AsyncValues(source: AnyPublisher(self)) }
 }
 
+/// Combine's name for the `values` of a publisher that cannot fail.
+public typealias AsyncPublisher<Source: Publisher> = AsyncValues<Source.Output, Never> where Source.Failure == Never
+/// Combine's name for the `values` of a publisher that can fail.
+public typealias AsyncThrowingPublisher<Source: Publisher> = AsyncValues<Source.Output, Source.Failure>
+
 /// The values of a publisher, for `for await`. Each iterator is a subscription of its own.
-public struct AsyncValues<Element: Sendable, Failure: Error>: AsyncSequence, Sendable {
-  let source: ScheduledPublisher<Element, Failure>
+public struct AsyncValues<Element, Failure: Error>: AsyncSequence, @unchecked Sendable {
+  fileprivate let source: AnyPublisher<Element, Failure>
 
   public func makeAsyncIterator() -> Iterator { Iterator(source) }
 
   public final class Iterator: AsyncIteratorProtocol {
     private let mailbox = Mailbox<Element, Failure>()
-    private let link: ScheduledPublisher<Element, Failure>.Link
 
-    init(_ source: ScheduledPublisher<Element, Failure>) {
-      link = source.link(value: { [mailbox] in mailbox.deliver($0) }, completion: { [mailbox] in mailbox.end($0) })
+    init(_ source: AnyPublisher<Element, Failure>) {
+      // Behind an operator, even a user's publisher gives its subscription at once and keeps to the demand.
+      source.map { $0 }.subscribe(mailbox)
     }
 
-    deinit { link.cancel() }
+    deinit { mailbox.cancel() }
 
     public func next(isolation: isolated (any Actor)? = #isolation) async throws(Failure) -> Element? {
-      let (mailbox, link) = (mailbox, link)
+      let mailbox = mailbox
       let result = await withTaskCancellationHandler {
-        await withCheckedContinuation { if mailbox.expect($0) { link.request(.max(1)) } }
+        await withCheckedContinuation { mailbox.expect($0) }
       } onCancel: {
-        link.cancel()
-        mailbox.end(.finished)
+        mailbox.cancel()
       }
-      return try result.get()
+      return try result.value.get()
     }
   }
 }
 
-/// Where a task that waits for a value meets the scheduler that brings it.
-private struct Mailbox<Element: Sendable, Failure: Error>: Sendable {
-  typealias Reader = CheckedContinuation<Result<Element?, Failure>, Never>
+/// Where a task that waits for a value meets the thread that brings it.
+private final class Mailbox<Input, Failure: Error>: Subscriber, Sendable {
+  typealias Reader = CheckedContinuation<Unchecked<Result<Input?, Failure>>, Never>
 
-  private let state = Locked<(reader: Reader?, ending: Completion<Failure>?)>((nil, nil))
-
-  /// False if the reader was answered at once, because the end had come.
-  func expect(_ reader: Reader) -> Bool {
-    state.withLock { $0.reader = reader }
-    return !answerIfEnded()
+  private struct State {
+    var subscription: (any Subscription)?
+    var reader: Reader?
+    var ending: Completion<Failure>?
   }
 
-  func deliver(_ value: Element) { state.withLock { $0.reader.take() }?.resume(returning: .success(value)) }
+  private let state = Locked(State())
 
-  func end(_ completion: Completion<Failure>) {
+  func expect(_ reader: Reader) {
+    let subscription = state.withLock { state in
+      precondition(state.reader == nil, "two tasks called next() on one iterator of a publisher's values")
+      state.reader = reader
+      return state.subscription
+    }
+    if !answerIfEnded() { subscription?.request(.max(1)) }
+  }
+
+  func cancel() {
+    state.withLock { $0.subscription.take() }?.cancel()
+    receive(completion: .finished)
+  }
+
+  func receive(subscription: any Subscription) { state.withLock { $0.subscription = subscription } }
+
+  func receive(_ input: Input) -> Demand {
+    state.withLock { $0.reader.take() }?.resume(returning: Unchecked(.success(input)))
+    return .none
+  }
+
+  func receive(completion: Completion<Failure>) {
     state.withLock { $0.ending = $0.ending ?? completion }
     answerIfEnded()
   }
@@ -62,8 +85,8 @@ private struct Mailbox<Element: Sendable, Failure: Error>: Sendable {
       return (reader, ending)
     }
     switch answer {
-    case (let reader, .finished)?: reader.resume(returning: .success(nil))
-    case (let reader, .failure(let error))?: reader.resume(returning: .failure(error))
+    case (let reader, .finished)?: reader.resume(returning: Unchecked(.success(nil)))
+    case (let reader, .failure(let error))?: reader.resume(returning: Unchecked(.failure(error)))
     case nil: return false
     }
     return true

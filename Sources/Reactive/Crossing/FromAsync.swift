@@ -1,5 +1,5 @@
 extension Request where Output: Sendable {
-  /// Runs an `async` function as a task, and delivers its result on the chain's scheduler. Cancelling cancels the task.
+  /// Runs an `async` function as a task, and delivers its result on the scheduler. Cancelling cancels the task.
   public init(on scheduler: any Scheduler, _ work: @escaping @Sendable () async throws(Failure) -> Output) {
     self.init { fulfil in
       let fulfil = Confined(fulfil, to: scheduler)
@@ -14,23 +14,25 @@ extension Request where Output: Sendable {
 }
 
 extension AsyncSequence where Self: Sendable, Element: Sendable, AsyncIterator: SendableMetatype {
-  /// A publisher of the elements, for a chain on that scheduler. An element is read only once it is demanded.
+  /// A publisher of the elements, which it delivers on the scheduler. An element is read only once it is demanded.
   public func publisher(on scheduler: any Scheduler) -> AnyPublisher<Element, Failure> {
     AnyPublisher { outlet in
       let (permits, permit) = AsyncStream.makeStream(of: Void.self)
       var isReading = false
       let deliver = { (result: Result<Element?, Failure>) in
-        isReading = false
-        switch result {
-        case .success(let element?): outlet.send(element)
-        case .success(nil): outlet.complete(.finished)
-        case .failure(let error): outlet.complete(.failure(error))
+        outlet.chain.turn.run {
+          isReading = false
+          switch result {
+          case .success(let element?): outlet.sendAll([element])
+          case .success(nil): outlet.complete(.finished)
+          case .failure(let error): outlet.complete(.failure(error))
+          }
         }
       }
       let reader = read(when: permits, into: Confined(deliver, to: scheduler))
       outlet.onClose(reader.cancel)
       outlet.drive {
-        guard !isReading, outlet.room > .none else { return }
+        guard !isReading, outlet.mayStartWork() else { return }
         isReading = true
         permit.yield()
       }

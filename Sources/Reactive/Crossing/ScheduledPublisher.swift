@@ -1,52 +1,38 @@
-extension Publisher where Output: Sendable {
-  /// Gives the chain so far to a scheduler: from now on it is subscribed to, fed and cancelled only there.
-  public func subscribe(on scheduler: any Scheduler) -> ScheduledPublisher<Output, Failure> {
-    ScheduledPublisher(upstream: AnyPublisher(self), scheduler: scheduler)
+extension Publisher {
+  /// Subscribes to the chain so far, asks it for values and cancels it on a scheduler.
+  public func subscribe(
+    on scheduler: any Scheduler, options: SchedulerOptions? = nil
+  ) -> ScheduledPublisher<Output, Failure> {
+    ScheduledPublisher(upstream: AnyPublisher(self), scheduler: scheduler.applying(options))
   }
 }
 
-/// A chain that runs on a scheduler, as any thread may hold it. `receive(on:)` and `values` lead out of it.
+/// A chain that is subscribed to on a scheduler, and that any thread may therefore hold.
 ///
-/// It is no `Publisher` itself: demand and cancellation have to hop back, so a crossing must name both of its sides.
-public struct ScheduledPublisher<Output: Sendable, Failure: Error>: Sendable {
-  /// The far end of a subscription.
-  struct Link: Subscription, Sendable {
-    let inlet: Confined<Inlet<Output, Failure>>
+/// Its values come on whichever thread emits them. Add `receive(on:)` to choose that one too.
+public struct ScheduledPublisher<Output, Failure: Error>: Publisher, @unchecked Sendable {
+  fileprivate let upstream: AnyPublisher<Output, Failure>
+  fileprivate let scheduler: any Scheduler
 
-    func request(_ demand: Demand) { inlet.send { $0.demand(upTo: $0.outstanding + demand) } }
-    func cancel() { inlet.send { $0.cancel() } }
-  }
-
-  private let upstream: Confined<AnyPublisher<Output, Failure>>
-  private let scheduler: any Scheduler
-
-  init(upstream: AnyPublisher<Output, Failure>, scheduler: any Scheduler) {
-    self.upstream = Confined(upstream, to: scheduler)
-    self.scheduler = scheduler
-  }
-
-  /// Goes on as a chain of another scheduler, where it must be subscribed to and cancelled.
-  public func receive(on destination: any Scheduler) -> AnyPublisher<Output, Failure> {
-    AnyPublisher { outlet in
-      let inlet = Inlet(value: outlet.send, completion: outlet.complete)
-      let near = Confined(inlet, to: destination)
-      let link = link { value in
-        near.send { _ = $0.receive(value) }
-      } completion: { completion in
-        near.send { $0.receive(completion: completion) }
+  public func receive(subscriber: some Subscriber<Output, Failure>) {
+    Outlet.open(to: subscriber) { outlet in
+      let courier = Courier(to: scheduler)
+      let far = Chain(end: outlet.chain.end, courier: courier)
+      let nearTurn = outlet.chain.turn
+      var isOnScheduler = false
+      let inlet = outlet.bridge(to: upstream, in: far) { action in
+        courier.post {
+          far.turn.run {
+            isOnScheduler = true
+            action()
+            isOnScheduler = false
+          }
+        }
+      } down: {
+        nearTurn.run($0)
       }
-      inlet.receive(subscription: link)
-      outlet.onClose(inlet.cancel)
-      outlet.drive(from: inlet)
+      // An endless sequence keeps the scheduler busy, so a cancellation that waited behind it would never run.
+      outlet.onClose { far.turn.runWithoutWaiting { if isOnScheduler { inlet.cancel() } } }
     }
-  }
-
-  /// Subscribes on the scheduler, where the closures are then called.
-  func link(
-    value: @escaping @Sendable (Output) -> Void, completion: @escaping @Sendable (Completion<Failure>) -> Void
-  ) -> Link {
-    let inlet = Confined(Inlet(value: value, completion: completion), to: scheduler)
-    upstream.send { $0.subscribe(inlet.value) }
-    return Link(inlet: inlet)
   }
 }

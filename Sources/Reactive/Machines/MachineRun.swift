@@ -5,15 +5,15 @@ final class MachineRun<Rule: Machine, Failure: Error> {
   let memory: VolatileMemory<Rule.Held>
   private let machine: Rule
   private let outlet: Outlet<Rule.Output, Failure>
-  private let scheduler: (any Scheduler)?
-  private var alarm: Alarm?
+  private let alarm: ChainAlarm?
+  /// The deadline of the last alarm that rang. The time is taken to be at least this, even if the scheduler was early.
+  private var lastRung = Instant.distantPast
 
   init(_ machine: Rule, ports: Int = 1, into outlet: Outlet<Rule.Output, Failure>, scheduler: (any Scheduler)? = nil) {
     self.machine = machine
     self.outlet = outlet
-    self.scheduler = scheduler
     memory = VolatileMemory(ports: ports)
-    outlet.onClose { [weak self] in self?.alarm?.cancel() }
+    alarm = scheduler.map(outlet.makeAlarm)
   }
 
   func receive(_ input: Rule.Input, port: Int = 0) {
@@ -28,10 +28,10 @@ final class MachineRun<Rule: Machine, Failure: Error> {
     guard let deadline, outlet.room > .none else { return }
     if deadline <= now { return outlet.sendAll(machine.wake(at: now, memory)) }
     // A deadline only moves later, so an alarm that is already set is early enough.
-    guard alarm == nil else { return }
-    alarm = scheduler?.after(deadline - now) { [weak self] in
-      self?.alarm = nil
-      self?.outlet.settle()
+    guard let alarm, !alarm.isSet else { return }
+    alarm.set(after: deadline - now) { [self] in
+      lastRung = deadline
+      outlet.settle()
     }
   }
 
@@ -41,7 +41,7 @@ final class MachineRun<Rule: Machine, Failure: Error> {
     outlet.complete(completion)
   }
 
-  private var now: Instant { scheduler?.steadyNow ?? .distantPast }
+  private var now: Instant { max(alarm?.scheduler.steadyNow ?? .distantPast, lastRung) }
   private var deadline: Instant? { memory.waitingSince.flatMap(machine.deadline) }
 
   private func wakeIfDue() -> [Rule.Output] {
@@ -89,11 +89,18 @@ extension Publisher {
   ) -> AnyPublisher<Rule.Output, Failure> where Rule.Input == Output {
     AnyPublisher { outlet in
       let run = MachineRun(machine(), into: outlet, scheduler: scheduler)
-      let inlet = outlet.attach(self, value: { run.receive($0) }, finished: { run.flush(then: .finished) })
-      outlet.drive {
+      outlet.attach(self, value: { run.receive($0) }, completion: outlet.onFinish { run.flush(then: .finished) }) {
         run.keepTime()
-        if outlet.room > .none { inlet.demand(upTo: demand(outlet.room, run.memory)) }
+        return outlet.room > .none ? demand(outlet.room, run.memory) : .none
       }
     }
+  }
+
+  /// The same for a machine that waits. It emits on the scheduler, and by default asks for everything.
+  func run<Rule: Machine>(
+    _ machine: @autoclosure @escaping () -> Rule, on scheduler: any Scheduler,
+    demand: @escaping (Demand, VolatileMemory<Rule.Held>) -> Demand = { _, _ in .unlimited }
+  ) -> AnyPublisher<Rule.Output, Failure> where Rule.Input == Output {
+    run(machine(), scheduler: scheduler, demand: demand).staying(on: scheduler)
   }
 }

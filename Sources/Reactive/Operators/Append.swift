@@ -16,6 +16,12 @@ extension Publisher {
     append(values.publisher.setFailureType(to: Failure.self))
   }
 
+  /// The values of this publisher, then the elements of a sequence.
+  @_disfavoredOverload
+  public func append(_ elements: some Sequence<Output>) -> AnyPublisher<Output, Failure> {
+    append(elements.publisher.setFailureType(to: Failure.self))
+  }
+
   /// The values of another publisher and then, once it has finished, those of this one.
   public func prepend(_ prefix: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
     prefix.append(self)
@@ -24,5 +30,30 @@ extension Publisher {
   /// These values, then those of this publisher.
   public func prepend(_ values: Output...) -> AnyPublisher<Output, Failure> {
     prepend(values.publisher.setFailureType(to: Failure.self))
+  }
+
+  /// The elements of a sequence, then the values of this publisher.
+  @_disfavoredOverload
+  public func prepend(_ elements: some Sequence<Output>) -> AnyPublisher<Output, Failure> {
+    prepend(elements.publisher.setFailureType(to: Failure.self))
+  }
+}
+
+extension Publishers {
+  /// The values of one publisher and then, once it has finished, those of another.
+  public struct Concatenate<Prefix: Publisher, Suffix: Publisher>: Publisher
+  where Prefix.Output == Suffix.Output, Prefix.Failure == Suffix.Failure {
+    public typealias Output = Suffix.Output
+    public typealias Failure = Suffix.Failure
+
+    public let prefix: Prefix
+    public let suffix: Suffix
+
+    public init(prefix: Prefix, suffix: Suffix) {
+      self.prefix = prefix
+      self.suffix = suffix
+    }
+
+    public func receive(subscriber: some Subscriber<Output, Failure>) { prefix.append(suffix).subscribe(subscriber) }
   }
 }

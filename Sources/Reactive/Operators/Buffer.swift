@@ -21,8 +21,11 @@ extension Publisher {
     size: Int, prefetch: Publishers.PrefetchStrategy, whenFull: Publishers.BufferingStrategy<Failure>
   ) -> AnyPublisher<Output, Failure> {
     AnyPublisher { outlet in
-      let inlet = outlet.attach(
-        self,
+      // Without an `end`, sources work to fill the buffer even while the last subscriber has no demand.
+      var chain = outlet.chain
+      chain.end = nil
+      let inlet = Inlet<Output, Failure>(
+        in: chain,
         value: { value in
           guard outlet.room == .none, outlet.backlog >= size else { return outlet.send(value) }
           switch whenFull {
@@ -31,9 +34,11 @@ extension Publisher {
           case .customError(let error): outlet.complete(.failure(error()))
           }
         }, completion: outlet.complete)
+      outlet.onClose(inlet.cancel)
       outlet.drive {
         inlet.demand(upTo: prefetch == .byRequest ? .unlimited : outlet.room + .max(size - outlet.backlog))
       }
+      inlet.subscribe(to: self)
     }
   }
 }

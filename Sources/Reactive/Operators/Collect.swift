@@ -6,6 +6,18 @@ public enum Publishers {
     case byTime(any Scheduler, Duration)
     /// The same, or sooner when the batch has this many values.
     case byTimeOrCount(any Scheduler, Duration, Int)
+
+    /// `byTime`, with the interval as a number of seconds.
+    @_disfavoredOverload
+    public static func byTime(_ scheduler: any Scheduler, _ seconds: Double) -> Self {
+      .byTime(scheduler, Duration(saturatingSeconds: seconds))
+    }
+
+    /// `byTimeOrCount`, with the interval as a number of seconds.
+    @_disfavoredOverload
+    public static func byTimeOrCount(_ scheduler: any Scheduler, _ seconds: Double, _ count: Int) -> Self {
+      .byTimeOrCount(scheduler, Duration(saturatingSeconds: seconds), count)
+    }
   }
 }
 
@@ -16,12 +28,15 @@ extension Publisher {
   }
 
   /// Emits the values in arrays by time, never an empty one, and what is left when the publisher finishes.
-  public func collect(_ strategy: Publishers.TimeGroupingStrategy) -> AnyPublisher<[Output], Failure> {
+  public func collect(
+    _ strategy: Publishers.TimeGroupingStrategy, options: SchedulerOptions? = nil
+  ) -> AnyPublisher<[Output], Failure> {
     switch strategy {
     case .byTime(let scheduler, let interval):
-      run(Collect(count: nil, until: scheduler.periods(of: interval)), scheduler: scheduler) { _, _ in .unlimited }
+      run(Collect(count: nil, until: scheduler.periods(of: interval)), on: scheduler.applying(options))
     case .byTimeOrCount(let scheduler, let interval, let count):
-      run(Collect(count: count, until: scheduler.periods(of: interval)), scheduler: scheduler) { room, memory in
+      run(Collect(count: count, until: scheduler.periods(of: interval)), on: scheduler.applying(options)) {
+        room, memory in
         room * Swift.max(count, 1) - .max(memory.length(ofQueue: 0))
       }
     }

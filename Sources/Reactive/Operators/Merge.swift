@@ -4,38 +4,61 @@ extension Publishers {
     public typealias Output = Upstream.Output
     public typealias Failure = Upstream.Failure
 
-    private let upstreams: [Upstream]
+    public let publishers: [Upstream]
 
-    public init(_ upstreams: some Sequence<Upstream>) { self.upstreams = Array(upstreams) }
-    public init(_ upstreams: Upstream...) { self.upstreams = upstreams }
+    public init(_ upstreams: some Sequence<Upstream>) { publishers = Array(upstreams) }
+    public init(_ upstreams: Upstream...) { publishers = upstreams }
 
     public func receive(subscriber: some Subscriber<Output, Failure>) {
       Outlet.open(to: subscriber) { outlet in
-        let confluence = Confluence(into: outlet)
-        var unfinished = upstreams.count
-        if unfinished == 0 { outlet.complete(.finished) }
-        for upstream in upstreams {
-          confluence.add(upstream) {
-            unfinished -= 1
-            if unfinished == 0 { outlet.complete(.finished) }
-          }
+        let confluence = Confluence(into: outlet, asksAhead: false)
+        for publisher in publishers { confluence.add(publisher) }
+        outlet.drive {
+          confluence.pump()
+          if confluence.count == 0 { outlet.complete(.finished) }
         }
-        outlet.drive(confluence.pump)
       }
     }
   }
 }
 
 extension Publisher {
-  /// Every value of both publishers.
-  public func merge(with other: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
-    AnyPublisher(Publishers.MergeMany(AnyPublisher(self), AnyPublisher(other)))
+  /// Every value of the two publishers.
+  public func merge(with second: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+    merge(withAll: AnyPublisher(second))
   }
 
   /// Every value of the three publishers.
-  public func merge(
-    with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>
-  ) -> AnyPublisher<Output, Failure> {
-    AnyPublisher(Publishers.MergeMany(AnyPublisher(self), AnyPublisher(second), AnyPublisher(third)))
+  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+    merge(withAll: AnyPublisher(second), AnyPublisher(third))
+  }
+
+  /// Every value of the four publishers.
+  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+    merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth))
+  }
+
+  /// Every value of the five publishers.
+  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+    merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth))
+  }
+
+  /// Every value of the six publishers.
+  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>, _ sixth: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+    merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth), AnyPublisher(sixth))
+  }
+
+  /// Every value of the seven publishers.
+  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>, _ sixth: some Publisher<Output, Failure>, _ seventh: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+    merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth), AnyPublisher(sixth), AnyPublisher(seventh))
+  }
+
+  /// Every value of the eight publishers.
+  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>, _ sixth: some Publisher<Output, Failure>, _ seventh: some Publisher<Output, Failure>, _ eighth: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+    merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth), AnyPublisher(sixth), AnyPublisher(seventh), AnyPublisher(eighth))
+  }
+
+  private func merge(withAll others: AnyPublisher<Output, Failure>...) -> AnyPublisher<Output, Failure> {
+    AnyPublisher(Publishers.MergeMany([AnyPublisher(self)] + others))
   }
 }

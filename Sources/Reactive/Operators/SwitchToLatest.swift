@@ -8,21 +8,38 @@ extension Publisher where Output: Publisher, Output.Failure == Failure {
       var isOuterFinished = false
       let finishIfDone = { if isOuterFinished, current?.isOpen != true { outlet.complete(.finished) } }
       outlet.onClose { current.take()?.cancel() }
-      let outer = outlet.attach(self) { publisher in
-        let inlet = Inlet(value: outlet.send) { (completion: Completion<Failure>) in
-          if case .failure = completion { outlet.complete(completion) } else { finishIfDone() }
-        }
-        exchange(&current, with: inlet)?.cancel()
-        if inlet.isOpen { publisher.subscribe(inlet) }
-        inlet.demand(upTo: outlet.room)
-      } finished: {
-        isOuterFinished = true
-        finishIfDone()
-      }
-      outlet.drive {
-        current?.demand(upTo: outlet.room)
-        if outlet.room > .none { outer.demand(upTo: .unlimited) }
-      }
+      outlet.attach(
+        self,
+        value: { publisher in
+          let inlet = Inlet(in: outlet.chain, value: outlet.send, completion: outlet.onFinish(finishIfDone))
+          exchange(&current, with: inlet)?.cancel()
+          inlet.demand(upTo: outlet.room)
+          inlet.subscribe(to: publisher)
+        },
+        completion: outlet.onFinish {
+          isOuterFinished = true
+          finishIfDone()
+        },
+        demand: {
+          current?.demand(upTo: outlet.room)
+          return outlet.room > .none ? .unlimited : .none
+        })
     }
+  }
+}
+
+extension Publisher where Output: Publisher, Output.Failure == Never {
+  /// `switchToLatest`, where the inner publishers cannot fail.
+  @_disfavoredOverload
+  public func switchToLatest() -> AnyPublisher<Output.Output, Failure> {
+    map { $0.setFailureType(to: Failure.self) }.switchToLatest()
+  }
+}
+
+extension Publisher where Output: Publisher, Failure == Never {
+  /// `switchToLatest`, where only the inner publishers can fail.
+  @_disfavoredOverload
+  public func switchToLatest() -> AnyPublisher<Output.Output, Output.Failure> {
+    setFailureType(to: Output.Failure.self).switchToLatest()
   }
 }

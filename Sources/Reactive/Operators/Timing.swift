@@ -1,9 +1,13 @@
+// All of these but `measureInterval` emit on their scheduler, whichever thread their values come from.
+
 extension Publisher {
   /// Emits the last value once none has come for `quiet`.
   ///
   /// A value that still waits when the publisher finishes is emitted first, where Combine drops it.
-  public func debounce(for quiet: Duration, scheduler: any Scheduler) -> AnyPublisher<Output, Failure> {
-    run(Debounce(for: quiet), scheduler: scheduler) { _, _ in .unlimited }
+  public func debounce(
+    for quiet: Duration, scheduler: any Scheduler, options: SchedulerOptions? = nil
+  ) -> AnyPublisher<Output, Failure> {
+    run(Debounce(for: quiet), on: scheduler.applying(options))
   }
 
   /// Emits a value at once, then at most one in each interval: the latest, or else the first.
@@ -12,44 +16,91 @@ extension Publisher {
   public func throttle(
     for interval: Duration, scheduler: any Scheduler, latest: Bool = true
   ) -> AnyPublisher<Output, Failure> {
-    run(Throttle(for: interval, latest: latest), scheduler: scheduler) { _, _ in .unlimited }
+    run(Throttle(for: interval, latest: latest), on: scheduler)
   }
 
   /// Passes each value, and the completion, `interval` later.
-  public func delay(for interval: Duration, scheduler: any Scheduler) -> AnyPublisher<Output, Failure> {
-    AnyPublisher { outlet in
+  public func delay(
+    for interval: Duration, tolerance: Duration? = nil, scheduler: any Scheduler, options: SchedulerOptions? = nil
+  ) -> AnyPublisher<Output, Failure> {
+    let scheduler = scheduler.applying(options)
+    return AnyPublisher { outlet in
       let run = MachineRun(Delay<Output>(for: interval), into: outlet, scheduler: scheduler)
-      let inlet = outlet.attach(self) {
+      let lastAlarm = outlet.makeAlarm(on: scheduler)
+      outlet.attach(self) {
         run.receive($0)
       } completion: { completion in
-        outlet.onClose(scheduler.after(interval) { run.flush(then: completion) }.cancel)
-      }
-      outlet.drive {
+        lastAlarm.set(after: interval) { run.flush(then: completion) }
+      } demand: {
         run.keepTime()
-        inlet.demand(upTo: outlet.room - .max(run.memory.length(ofQueue: 0)))
+        return outlet.room - .max(run.memory.length(ofQueue: 0))
       }
     }
+    .staying(on: scheduler)
   }
 
   /// Ends if no value comes for `interval` after the subscription or the last value: with the error, or by finishing.
   public func timeout(
-    _ interval: Duration, scheduler: any Scheduler, customError: (() -> Failure)? = nil
+    _ interval: Duration, scheduler: any Scheduler, options: SchedulerOptions? = nil,
+    customError: (() -> Failure)? = nil
   ) -> AnyPublisher<Output, Failure> {
-    AnyPublisher { outlet in
-      var alarm: Alarm?
+    let scheduler = scheduler.applying(options)
+    return AnyPublisher { outlet in
+      let alarm = outlet.makeAlarm(on: scheduler)
       let restart = {
-        alarm?.cancel()
-        alarm = scheduler.after(interval) { outlet.complete(customError.map { .failure($0()) } ?? .finished) }
+        alarm.set(after: interval) { outlet.complete(customError.map { .failure($0()) } ?? .finished) }
       }
       restart()
-      outlet.onClose { alarm?.cancel() }
-      let inlet = outlet.attach(
+      outlet.relay(
         self,
         value: {
           restart()
           outlet.send($0)
         }, completion: outlet.complete)
-      outlet.drive(from: inlet)
     }
+    .staying(on: scheduler)
+  }
+
+  /// Emits, for each value, the time since the one before or since the subscription.
+  public func measureInterval(
+    using scheduler: any Scheduler, options: SchedulerOptions? = nil
+  ) -> AnyPublisher<Duration, Failure> {
+    Deferred { () -> AnyPublisher<Duration, Failure> in
+      var last = scheduler.uptime
+      return map { _ in
+        let now = scheduler.uptime
+        return now - exchange(&last, with: now)
+      }
+    }
+    .eraseToAnyPublisher()
+  }
+}
+
+// The same operators, with their intervals as numbers of seconds. They are disfavoured because both types have a `.zero`.
+extension Publisher {
+  @_disfavoredOverload
+  public func debounce(
+    for seconds: Double, scheduler: any Scheduler, options: SchedulerOptions? = nil
+  ) -> AnyPublisher<Output, Failure> {
+    debounce(for: Duration(saturatingSeconds: seconds), scheduler: scheduler, options: options)
+  }
+
+  @_disfavoredOverload
+  public func throttle(for seconds: Double, scheduler: any Scheduler, latest: Bool = true) -> AnyPublisher<Output, Failure> {
+    throttle(for: Duration(saturatingSeconds: seconds), scheduler: scheduler, latest: latest)
+  }
+
+  @_disfavoredOverload
+  public func delay(
+    for seconds: Double, tolerance: Double? = nil, scheduler: any Scheduler, options: SchedulerOptions? = nil
+  ) -> AnyPublisher<Output, Failure> {
+    delay(for: Duration(saturatingSeconds: seconds), scheduler: scheduler, options: options)
+  }
+
+  @_disfavoredOverload
+  public func timeout(
+    _ seconds: Double, scheduler: any Scheduler, options: SchedulerOptions? = nil, customError: (() -> Failure)? = nil
+  ) -> AnyPublisher<Output, Failure> {
+    timeout(Duration(saturatingSeconds: seconds), scheduler: scheduler, options: options, customError: customError)
   }
 }

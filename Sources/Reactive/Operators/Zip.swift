@@ -10,7 +10,7 @@ extension Publishers {
 
     public func receive(subscriber: some Subscriber<Output, Failure>) {
       let join = Join(
-        machine: Zip<Upstream.Output>(ports: upstreams.count),
+        machine: Reactive.Zip<Upstream.Output>(ports: upstreams.count),
         demand: { port, room, memory in room - .max(memory.length(ofQueue: port)) },
         isExhausted: { port, memory in memory.length(ofQueue: port) == 0 })
       join.publisher(of: upstreams).subscribe(subscriber)
@@ -32,5 +32,36 @@ extension Publisher {
   ) -> AnyPublisher<(Output, Second.Output, Third.Output), Failure>
   where Second.Failure == Failure, Third.Failure == Failure {
     zip(second).zip(third).map { ($0.0, $0.1, $1) }
+  }
+
+  /// The nth values of the four publishers together.
+  public func zip<Second: Publisher, Third: Publisher, Fourth: Publisher>(
+    _ second: Second, _ third: Third, _ fourth: Fourth
+  ) -> AnyPublisher<(Output, Second.Output, Third.Output, Fourth.Output), Failure>
+  where Second.Failure == Failure, Third.Failure == Failure, Fourth.Failure == Failure {
+    zip(second, third).zip(fourth).map { ($0.0, $0.1, $0.2, $1) }
+  }
+
+  /// `zip` of two publishers, and then `map`.
+  public func zip<Other: Publisher, Mapped>(
+    _ other: Other, _ transform: @escaping (Output, Other.Output) -> Mapped
+  ) -> AnyPublisher<Mapped, Failure> where Other.Failure == Failure {
+    zip(other).map(transform)
+  }
+
+  /// `zip` of three publishers, and then `map`.
+  public func zip<Second: Publisher, Third: Publisher, Mapped>(
+    _ second: Second, _ third: Third, _ transform: @escaping (Output, Second.Output, Third.Output) -> Mapped
+  ) -> AnyPublisher<Mapped, Failure> where Second.Failure == Failure, Third.Failure == Failure {
+    zip(second, third).map(transform)
+  }
+
+  /// `zip` of four publishers, and then `map`.
+  public func zip<Second: Publisher, Third: Publisher, Fourth: Publisher, Mapped>(
+    _ second: Second, _ third: Third, _ fourth: Fourth,
+    _ transform: @escaping (Output, Second.Output, Third.Output, Fourth.Output) -> Mapped
+  ) -> AnyPublisher<Mapped, Failure>
+  where Second.Failure == Failure, Third.Failure == Failure, Fourth.Failure == Failure {
+    zip(second, third, fourth).map(transform)
   }
 }

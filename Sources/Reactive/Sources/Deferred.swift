@@ -3,9 +3,9 @@ public struct Deferred<Made: Publisher>: Publisher {
   public typealias Output = Made.Output
   public typealias Failure = Made.Failure
 
-  private let make: () -> Made
+  public let createPublisher: () -> Made
 
-  public init(createPublisher: @escaping () -> Made) { make = createPublisher }
+  public init(createPublisher: @escaping () -> Made) { self.createPublisher = createPublisher }
 
-  public func receive(subscriber: some Subscriber<Output, Failure>) { make().subscribe(subscriber) }
+  public func receive(subscriber: some Subscriber<Output, Failure>) { createPublisher().subscribe(subscriber) }
 }

@@ -7,10 +7,7 @@ public struct Just<Output>: Publisher {
   public init(_ output: Output) { self.output = output }
 
   public func receive(subscriber: some Subscriber<Output, Never>) {
-    Outlet.open(to: subscriber) { outlet in
-      outlet.send(output)
-      outlet.complete(.finished)
-    }
+    Outlet.open(to: subscriber) { $0.resolve(.success(output)) }
   }
 }
 
@@ -27,10 +24,14 @@ public struct Fail<Output, Failure: Error>: Publisher {
 }
 
 /// A publisher of nothing, which finishes at once or never.
-public struct Empty<Output, Failure: Error>: Publisher {
+public struct Empty<Output, Failure: Error>: Publisher, Equatable {
   public let completeImmediately: Bool
 
   public init(completeImmediately: Bool = true) { self.completeImmediately = completeImmediately }
+
+  public init(completeImmediately: Bool = true, outputType: Output.Type, failureType: Failure.Type) {
+    self.completeImmediately = completeImmediately
+  }
 
   public func receive(subscriber: some Subscriber<Output, Failure>) {
     Outlet.open(to: subscriber) { if completeImmediately { $0.complete(.finished) } }
@@ -44,15 +45,14 @@ extension Result {
   }
 }
 
-extension Outlet {
-  /// Ends with one value, or with a failure.
-  func resolve(_ result: Result<Output, Failure>) {
-    switch result {
-    case .success(let value):
-      send(value)
-      complete(.finished)
-    case .failure(let error):
-      complete(.failure(error))
+extension Optional {
+  /// A publisher of the value if there is one. It finishes in either case.
+  public var publisher: AnyPublisher<Wrapped, Never> {
+    AnyPublisher { outlet in
+      if let value = self { outlet.resolve(.success(value)) } else { outlet.complete(.finished) }
     }
   }
 }
+
+extension Just: Equatable where Output: Equatable {}
+extension Fail: Equatable where Failure: Equatable {}

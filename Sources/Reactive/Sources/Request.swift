@@ -2,7 +2,7 @@
 public struct Request<Output, Failure: Error>: Publisher {
   private let start: (@escaping (Result<Output, Failure>) -> Void) -> any Cancellable
 
-  /// `start` runs for each subscriber. It calls `fulfil` in the chain's isolation domain, at once or later.
+  /// `start` runs for each subscriber. It calls `fulfil` at once or later, on any thread.
   public init(_ start: @escaping (_ fulfil: @escaping (Result<Output, Failure>) -> Void) -> any Cancellable) {
     self.start = start
   }
@@ -12,14 +12,16 @@ public struct Request<Output, Failure: Error>: Publisher {
       var isStarted = false
       var isFulfilled = false
       outlet.drive {
-        guard !isStarted, outlet.room > .none else { return }
+        guard !isStarted, outlet.mayStartWork() else { return }
         isStarted = true
         let work = start { result in
-          guard !isFulfilled else { return }
-          isFulfilled = true
-          outlet.resolve(result)
+          outlet.chain.turn.run(mayHoldLock: true) {
+            guard !isFulfilled else { return }
+            isFulfilled = true
+            outlet.resolve(result)
+          }
         }
-        outlet.onClose { if !isFulfilled { work.cancel() } }
+        outlet.onClose { if !isFulfilled { outlet.chain.turn.callOut(work.cancel) } }
       }
     }
   }

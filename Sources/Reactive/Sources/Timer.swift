@@ -15,16 +15,15 @@ extension Publishers {
     public func receive(subscriber: some Subscriber<Instant, Never>) {
       Outlet.open(to: subscriber) { outlet in
         var endOfPeriod: ((Instant) -> Instant)?
-        var alarm: Alarm?
-        outlet.onClose { alarm?.cancel() }
+        let alarm = outlet.makeAlarm(on: scheduler)
         outlet.drive {
-          guard alarm == nil, outlet.room > .none else { return }
+          guard !alarm.isSet, outlet.room > .none else { return }
           let end = endOfPeriod ?? scheduler.periods(of: interval)
           let now = scheduler.steadyNow
           endOfPeriod = end
-          alarm = scheduler.after(end(now) - now) {
-            alarm = nil
+          alarm.set(after: end(now) - now) {
             outlet.send(scheduler.now)
+            outlet.settle()
           }
         }
       }

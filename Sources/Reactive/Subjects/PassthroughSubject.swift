@@ -2,6 +2,12 @@
 public protocol Subject<Output, Failure>: AnyObject, Publisher {
   func send(_ value: Output)
   func send(completion: Completion<Failure>)
+  /// Takes the subscription of a publisher that feeds this subject. By default it asks for everything.
+  func send(subscription: any Subscription)
+}
+
+extension Subject {
+  public func send(subscription: any Subscription) { subscription.request(.unlimited) }
 }
 
 extension Subject where Output == Void {
@@ -10,25 +16,13 @@ extension Subject where Output == Void {
 
 /// A subject that hands each value to the subscribers that have demand for it, and keeps nothing.
 public final class PassthroughSubject<Output, Failure: Error>: Subject {
-  private let audience = Audience<Outlet<Output, Failure>>()
-  private var completion: Completion<Failure>?
+  private let audience = Audience<Output, Failure>()
 
   public init() {}
 
-  public func send(_ value: Output) {
-    guard completion == nil else { return }
-    for outlet in audience.members where outlet.room > .none { outlet.send(value) }
-  }
-
-  public func send(completion: Completion<Failure>) {
-    guard self.completion == nil else { return }
-    self.completion = completion
-    for outlet in audience.members { outlet.complete(completion) }
-  }
-
-  public func receive(subscriber: some Subscriber<Output, Failure>) {
-    Outlet.open(to: subscriber) { outlet in
-      if let completion { outlet.complete(completion) } else { outlet.onClose(audience.join(outlet)) }
-    }
-  }
+  public func send(_ value: Output) { audience.send(value) }
+  public func send(completion: Completion<Failure>) { audience.end { $0.complete(completion) } }
+  public func receive(subscriber: some Subscriber<Output, Failure>) { Outlet.open(to: subscriber, audience.add) }
 }
+
+extension PassthroughSubject: @unchecked Sendable where Output: Sendable {}

@@ -3,8 +3,7 @@ extension Publisher {
   public func sink(
     receiveCompletion: @escaping (Completion<Failure>) -> Void, receiveValue: @escaping (Output) -> Void
   ) -> AnyCancellable {
-    let inlet = Inlet(value: receiveValue, completion: receiveCompletion)
-    inlet.demand(upTo: .unlimited)
+    let inlet = Inlet.sink(value: receiveValue, completion: receiveCompletion)
     subscribe(inlet)
     return AnyCancellable(inlet)
   }
@@ -19,5 +18,25 @@ extension Publisher where Failure == Never {
   /// Writes each value to a property. The object is kept until the publisher ends or the result is cancelled.
   public func assign<Root>(to property: ReferenceWritableKeyPath<Root, Output>, on object: Root) -> AnyCancellable {
     sink { object[keyPath: property] = $0 }
+  }
+}
+
+extension Subscribers {
+  /// A subscriber that asks for every value and hands each to a closure. Releasing it does not cancel it.
+  public final class Sink<Input, Failure: Error>: Subscriber, Cancellable {
+    public let receiveValue: (Input) -> Void
+    public let receiveCompletion: (Completion<Failure>) -> Void
+    private let inlet: Inlet<Input, Failure>
+
+    public init(receiveCompletion: @escaping (Completion<Failure>) -> Void, receiveValue: @escaping (Input) -> Void) {
+      self.receiveValue = receiveValue
+      self.receiveCompletion = receiveCompletion
+      inlet = .sink(value: receiveValue, completion: receiveCompletion)
+    }
+
+    public func receive(subscription: any Subscription) { inlet.receive(subscription: subscription) }
+    public func receive(_ input: Input) -> Demand { inlet.receive(input) }
+    public func receive(completion: Completion<Failure>) { inlet.receive(completion: completion) }
+    public func cancel() { inlet.cancel() }
   }
 }

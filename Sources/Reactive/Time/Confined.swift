@@ -1,8 +1,8 @@
 /// A value that belongs to one scheduler, in a wrapper that any thread may hold.
 ///
-/// This is the only way in which something that is not `Sendable` crosses threads. It is sound because a scheduler runs
-/// one action at a time and the value is touched only in those actions. The last holder may release the value on any
-/// thread, so whatever its `deinit` would touch must have been let go on the scheduler before.
+/// Outside a chain of publishers, this is the only way in which something that is not `Sendable` crosses threads. It is
+/// sound because a scheduler runs one action at a time and the value is touched only in those actions. The last holder
+/// may release the value on any thread, so whatever its `deinit` would touch must have been let go on the scheduler before.
 @usableFromInline package struct Confined<Value>: @unchecked Sendable {
   @usableFromInline let confinedValue: Value
   @usableFromInline let scheduler: any Scheduler

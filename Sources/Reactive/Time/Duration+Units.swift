@@ -5,6 +5,12 @@ extension Duration {
   package var inMilliseconds: Int { Int(clamping: attoseconds / 1_000_000_000_000_000) }
   package var inSeconds: Double { self / .seconds(1) }
 
+  /// A number of seconds, saturating where `.seconds` would trap.
+  package init(saturatingSeconds seconds: Double) {
+    precondition(!seconds.isNaN, "an interval must be a number of seconds, not NaN")
+    self = .seconds(Swift.min(Swift.max(seconds, -1e12), 1e12))
+  }
+
   /// As a configuration would spell it, to the millisecond: `1h30m`, `250ms`.
   package var readable: String {
     var rest = inMilliseconds.magnitude

@@ -2,6 +2,8 @@ import Platform
 
 /// A moment on the wall clock, to the microsecond. Its arithmetic saturates at the distant past and future.
 public struct Instant: Comparable, Hashable, Sendable, CustomStringConvertible {
+  public typealias Stride = Duration
+
   public let unixMicroseconds: Int
 
   public static let distantPast = Instant(unixMicroseconds: .min)
@@ -27,6 +29,9 @@ public struct Instant: Comparable, Hashable, Sendable, CustomStringConvertible {
   }
 
   public var description: String { iso8601Milliseconds }
+
+  public func advanced(by duration: Duration) -> Instant { self + duration }
+  public func distance(to other: Instant) -> Duration { other - self }
 
   private var writable: Instant {
     Instant(unixMicroseconds: min(max(unixMicroseconds, -62_135_596_800_000_000), 253_402_300_799_999_999))

@@ -14,6 +14,10 @@ public protocol Scheduler: AnyObject, Sendable {
 
   /// Traps if the caller is not one of this scheduler's actions. By default it checks nothing.
   func assertIsCurrent()
+
+  /// Whether the caller is one of this scheduler's actions. If not, or if that is not known, an operator such as
+  /// `throttle` schedules a value that it could emit at once. By default it is true.
+  var isCurrent: Bool { get }
 }
 
 /// An action that waits for its time. Releasing the alarm does not cancel it.
@@ -28,6 +32,7 @@ public struct Alarm: Cancellable, Sendable {
 
 extension Scheduler {
   public func assertIsCurrent() {}
+  public var isCurrent: Bool { true }
 
   /// `schedule(after:_:)` for a caller that is on this scheduler, whose closure therefore need not be `Sendable`.
   @discardableResult

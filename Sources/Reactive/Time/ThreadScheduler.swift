@@ -53,10 +53,12 @@ public final class ThreadScheduler: Scheduler {
     return Alarm { [state, ticket] in _ = state.withLock { $0.agenda.cancel(ticket) } }
   }
 
+  public var isCurrent: Bool { thread.current == pthread_self() }
+
   /// Checks only in a build with `-DCHECK_THREADS`, as `make test` makes, so that no released plugin starts to trap.
   public func assertIsCurrent() {
     #if CHECK_THREADS
-      precondition(thread.current == pthread_self(), "this code must run on the scheduler \(name)")
+      precondition(isCurrent, "this code must run on the scheduler \(name)")
     #endif
   }
 

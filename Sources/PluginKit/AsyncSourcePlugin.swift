@@ -47,7 +47,7 @@ private struct TaskPages: Publisher {
 }
 
 /// A subscription that is a task: it starts at the first demand, and waits in `emit` for the next.
-private final class PollTask: Subscription {
+private final class PollTask: CostlySubscription {
   private let context: PollContext
   private let body: @Sendable (AsyncPoll) async throws -> Void
   private let executor: SchedulerExecutor

@@ -50,6 +50,13 @@ private struct Use: Sendable, CustomTestStringConvertible {
     Use("dropping buffer") { a, _, _ in a.buffer(size: 2, prefetch: .byRequest, whenFull: .dropOldest) },
     Use("print") { a, _, _ in a.print { _ in } },
     Use("receive(on:)") { a, _, clock in a.subscribe(on: clock).receive(on: clock) },
+    Use("last") { a, _, _ in a.last() },
+    Use("contains") { a, _, _ in a.contains(8).map { $0 ? 1 : 0 } },
+    Use("prefix while") { a, _, _ in a.prefix { $0 != 8 } },
+    Use("replaceEmpty") { a, _, _ in a.replaceEmpty(with: 0) },
+    Use("drop until output") { a, more, _ in a.drop(untilOutputFrom: more()) },
+    Use("prefix until output") { a, more, _ in a.prefix(untilOutputFrom: more().dropFirst(2)) },
+    Use("autoconnect") { a, _, _ in AnyPublisher(a.makeConnectable().autoconnect()) },
     Use("Unfold") { a, more, _ in AnyPublisher(Unfold(first: a) { $0 % 2 == 0 ? more() : nil }) },
   ]
 }

@@ -33,7 +33,7 @@ package struct PagePublisher: Publisher {
   }
 }
 
-private final class ScriptRun: Subscription {
+private final class ScriptRun: CostlySubscription {
   private let client: HTTPClient
   /// Both are nil once the poll has ended or was cancelled.
   private var script: (any PageScript)?

@@ -74,7 +74,7 @@ private func withRunLoop(_ body: (RunLoop) async throws -> Void) async rethrows 
   }
 
   @Test func aSleepingRunLoopIsWoken() async throws {
-    try await withRunLoop { runLoop in
+    try await withRunLoop { runLoop async throws in
       let places = (0..<50).publisher.receive(on: runLoop).map { _ in RunLoop.current === runLoop }
       #expect(try await places.all() == Array(repeating: true, count: 50))
       #expect(try await Just(1).delay(for: 0.01, scheduler: runLoop).all() == [1])
@@ -82,7 +82,7 @@ private func withRunLoop(_ body: (RunLoop) async throws -> Void) async rethrows 
   }
 
   @Test func aTimerTicksOnItsRunLoop() async throws {
-    try await withRunLoop { runLoop in
+    try await withRunLoop { runLoop async throws in
       let ticks = Timer.publish(every: 0.005, on: runLoop, in: .default).autoconnect()
       #expect(try await ticks.prefix(3).allSatisfy { _ in RunLoop.current === runLoop }.all() == [true])
     }

@@ -15,7 +15,7 @@ struct Tally {
   }
 }
 
-var factor: Int { 7 }
+nonisolated let factor = 7
 @Sendable func tripled(_ value: Int) -> Int { value &* 3 }
 @Sendable func isKept(_ value: Int) -> Bool { value % 10 != 0 }
 

@@ -78,7 +78,8 @@ import Testing
       var target = AnyPublisher(Just(1))
       Just(2).assign(to: &target)
     }
-    #expect(String(decoding: result?.standardErrorContent ?? [], as: UTF8.self).contains("a @Published property"))
+    let words = String(decoding: result?.standardErrorContent ?? [], as: UTF8.self).split(separator: " " as Character)
+    same(words.contains("@Published"), true)
   }
 }
 

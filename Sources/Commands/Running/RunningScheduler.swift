@@ -116,8 +116,9 @@ package final class RunningScheduler: Sendable {
   }
 
   /// Stores what is under way, stops the sinks and closes the state. It blocks, and a second call does nothing.
+  /// - Parameter beforeClosing: is called when the last records have been stored, and can still be read.
   @discardableResult
-  package func stop() -> Outcome {
+  package func stop(beforeClosing: () -> Void = {}) -> Outcome {
     if let earlier = outcome.current { return earlier }
     orders.stop()
     let hasFailed = Locked<Bool?>(nil)
@@ -125,6 +126,7 @@ package final class RunningScheduler: Sendable {
     guard let hasFailed = hasFailed.wait(atMost: Self.stopTimeout, for: { $0 }) else { return .stateDoesNotAnswer }
     privateSocket.withLock { $0.take() }?.stop()
     sinks.stop()
+    beforeClosing()
     store.close()
     for scheduler in [runtime.engine, runtime.writer, runtime.heartbeats] { (scheduler as? ThreadScheduler)?.stop() }
     workers.stop()

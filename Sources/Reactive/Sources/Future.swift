@@ -11,19 +11,31 @@ public final class Future<Output, Failure: Error>: Publisher {
 
   public func receive(subscriber: some Subscriber<Output, Failure>) { Outlet.open(to: subscriber, audience.add) }
 
+  fileprivate func result() async -> Result<Output, Failure> {
+    await withCheckedContinuation { (waiter: CheckedContinuation<Unchecked<Result<Output, Failure>>, Never>) in
+      subscribe(
+        Inlet<Output, Failure>.sink { value in
+          waiter.resume(returning: Unchecked(.success(value)))
+        } completion: { completion in
+          if case .failure(let error) = completion { waiter.resume(returning: Unchecked(.failure(error))) }
+        })
+    }.value
+  }
+}
+
+// One property with `throws(Failure)` would do for both, but it crashes the compiler of Swift 6.3 in some callers.
+
+extension Future {
   /// Waits for the result, even if the task is cancelled.
   public var value: Output {
-    get async throws(Failure) {
-      let result = await withCheckedContinuation { (waiter: CheckedContinuation<Unchecked<Result<Output, Failure>>, Never>) in
-        subscribe(
-          Inlet<Output, Failure>.sink { value in
-            waiter.resume(returning: Unchecked(.success(value)))
-          } completion: { completion in
-            if case .failure(let error) = completion { waiter.resume(returning: Unchecked(.failure(error))) }
-          })
-      }
-      return try result.value.get()
-    }
+    get async throws { try await result().get() }
+  }
+}
+
+extension Future where Failure == Never {
+  /// Waits for the value, even if the task is cancelled.
+  public var value: Output {
+    get async { await result().get() }
   }
 }
 

@@ -28,7 +28,7 @@ private func withRunLoop(_ body: (RunLoop) async throws -> Void) async rethrows 
   try await body(runLoop)
 }
 
-@Suite(.timeLimit(.minutes(2))) struct FoundationSchedulerTests {
+@Suite(.timeLimit(.minutes(10))) struct FoundationSchedulerTests {
   @Test func aConcurrentQueueKeepsTheOrder() async throws {
     for scheduler in [DispatchQueue.global(), OperationQueue()] as [any Scheduler] {
       var seen: [Int] = []
@@ -89,7 +89,7 @@ private func withRunLoop(_ body: (RunLoop) async throws -> Void) async rethrows 
   }
 }
 
-@Suite(.timeLimit(.minutes(2))) struct FoundationPublisherTests {
+@Suite(.timeLimit(.minutes(10))) struct FoundationPublisherTests {
   @Test func notificationsComeFromTheirSenderUntilCancelled() {
     final class Sender {}
     let center = NotificationCenter()

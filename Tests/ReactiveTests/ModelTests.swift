@@ -29,7 +29,8 @@ private struct Rule: Sendable, CustomTestStringConvertible {
 
   /// A rule for an operator with one upstream and no clock.
   init(
-    _ name: String, _ chain: @escaping @Sendable (Numbers) -> Numbers, is model: @escaping @Sendable ([Int]) throws -> [Int]
+    _ name: String, _ chain: @escaping @Sendable (Numbers) -> Numbers,
+    is model: @escaping @Sendable ([Int]) throws -> [Int]
   ) {
     self.init(name, .exactly, { a, _, _ in chain(a) }, model: { a, _, output in output = try model(a) })
   }
@@ -66,7 +67,8 @@ private let transforming: [Rule] = [
   Rule("map", { $0.map { $0 * 3 } }, is: { $0.map { $0 * 3 } }),
   Rule("map with key paths", { $0.map(\.bigEndian, \.self).map { $1 } }, is: { $0 }),
   Rule("compactMap", { $0.compactMap { isEven($0) ? $0 : nil } }, is: { $0.filter(isEven) }),
-  Rule("replaceNil", { $0.map { isEven($0) ? $0 : nil }.replaceNil(with: -1) }, is: { $0.map { isEven($0) ? $0 : -1 } }),
+  Rule(
+    "replaceNil", { $0.map { isEven($0) ? $0 : nil }.replaceNil(with: -1) }, is: { $0.map { isEven($0) ? $0 : -1 } }),
   Rule("scan", { $0.scan(0, +) }, is: { a in a.indices.map { a[...$0].reduce(0, +) } }),
   Rule(
     "collect by count", { $0.collect(3).map(digits) },
@@ -78,10 +80,12 @@ private let transforming: [Rule] = [
 
 private let selecting: [Rule] = [
   Rule("filter", { $0.filter(isEven) }, is: { $0.filter(isEven) }),
-  Rule("removeDuplicates", { $0.removeDuplicates() }) { (value: Int, output: inout [Int]) in
-    if output.last != value { output.append(value) }
-    return true
-  },
+  Rule(
+    "removeDuplicates", { $0.removeDuplicates() },
+    stepping: { (value: Int, output: inout [Int]) in
+      if output.last != value { output.append(value) }
+      return true
+    }),
   Rule("dropFirst", { $0.dropFirst(2) }, is: { Array($0.dropFirst(2)) }),
   Rule("drop while", { $0.drop(while: isSmall) }, is: { Array($0.drop(while: isSmall)) }),
   Rule("prefix", { $0.prefix(3) }, is: { Array($0.prefix(3)) }),
@@ -121,28 +125,38 @@ private let throwing: [Rule] = [
     output.append(try checked(value))
     return true
   },
-  Rule("tryFilter", { $0.tryFilter(isEvenOrThrows) }) { (value: Int, output: inout [Int]) in
-    if try isEvenOrThrows(value) { output.append(value) }
-    return true
-  },
-  Rule("tryCompactMap", { $0.tryCompactMap { try isEvenOrThrows($0) ? -1 : nil } }) {
-    (value: Int, output: inout [Int]) in
-    if try isEvenOrThrows(value) { output.append(-1) }
-    return true
-  },
-  Rule("tryScan", { $0.tryScan(0, addOrThrow) }) { (value: Int, output: inout [Int]) in
-    output.append(try addOrThrow(output.last ?? 0, value))
-    return true
-  },
-  Rule("tryRemoveDuplicates", { $0.tryRemoveDuplicates(by: isLessOrThrows) }) { (value: Int, output: inout [Int]) in
-    if try output.last.map({ try isLessOrThrows($0, value) }) != true { output.append(value) }
-    return true
-  },
-  Rule("tryPrefix", { $0.tryPrefix(while: isSmallOrThrows) }) { (value: Int, output: inout [Int]) in
-    guard try isSmallOrThrows(value) else { return false }
-    output.append(value)
-    return true
-  },
+  Rule(
+    "tryFilter", { $0.tryFilter(isEvenOrThrows) },
+    stepping: { (value: Int, output: inout [Int]) in
+      if try isEvenOrThrows(value) { output.append(value) }
+      return true
+    }),
+  Rule(
+    "tryCompactMap", { $0.tryCompactMap { try isEvenOrThrows($0) ? -1 : nil } },
+    stepping: {
+      (value: Int, output: inout [Int]) in
+      if try isEvenOrThrows(value) { output.append(-1) }
+      return true
+    }),
+  Rule(
+    "tryScan", { $0.tryScan(0, addOrThrow) },
+    stepping: { (value: Int, output: inout [Int]) in
+      output.append(try addOrThrow(output.last ?? 0, value))
+      return true
+    }),
+  Rule(
+    "tryRemoveDuplicates", { $0.tryRemoveDuplicates(by: isLessOrThrows) },
+    stepping: { (value: Int, output: inout [Int]) in
+      if try output.last.map({ try isLessOrThrows($0, value) }) != true { output.append(value) }
+      return true
+    }),
+  Rule(
+    "tryPrefix", { $0.tryPrefix(while: isSmallOrThrows) },
+    stepping: { (value: Int, output: inout [Int]) in
+      guard try isSmallOrThrows(value) else { return false }
+      output.append(value)
+      return true
+    }),
   Rule("tryDrop", { $0.tryDrop(while: isSmallOrThrows) }, is: { Array(try $0.drop(while: isSmallOrThrows)) }),
   Rule("tryReduce", { $0.tryReduce(5, addOrThrow) }, is: { [try $0.reduce(5, addOrThrow)] }),
   Rule("tryFirst", { $0.tryFirst(where: isEvenOrThrows) }, is: { list(try $0.first(where: isEvenOrThrows)) }),
@@ -158,21 +172,27 @@ private let throwing: [Rule] = [
 ]
 
 private let recovering: [Rule] = [
-  Rule("catch", .exactly, { a, b, _ in failingAtNine(a).catch { _ in b } }) { a, b, output in
-    output = a.contains(9) ? beforeNine(a) + b : a
-  },
-  Rule("tryCatch", .exactly, { a, b, _ in failingAtNine(a).tryCatch { _ in b } }) { a, b, output in
-    output = a.contains(9) ? beforeNine(a) + b : a
-  },
+  Rule(
+    "catch", .exactly, { a, b, _ in failingAtNine(a).catch { _ in b } },
+    model: { a, b, output in
+      output = a.contains(9) ? beforeNine(a) + b : a
+    }),
+  Rule(
+    "tryCatch", .exactly, { a, b, _ in failingAtNine(a).tryCatch { _ in b } },
+    model: { a, b, output in
+      output = a.contains(9) ? beforeNine(a) + b : a
+    }),
   Rule(
     "replaceError", { failingAtNine($0).replaceError(with: -1).setFailureType(to: (any Error).self) },
     is: { $0.contains(9) ? beforeNine($0) + [-1] : $0 }),
-  Rule("retry", .exactly, { a, _, _ in failingAtNine(a).retry(1) }) { a, _, output in
-    output = beforeNine(a)
-    guard a.contains(9) else { return }
-    output += beforeNine(a)
-    throw Boom()
-  },
+  Rule(
+    "retry", .exactly, { a, _, _ in failingAtNine(a).retry(1) },
+    model: { a, _, output in
+      output = beforeNine(a)
+      guard a.contains(9) else { return }
+      output += beforeNine(a)
+      throw Boom()
+    }),
 ]
 
 private func pairs(_ a: [Int], _ b: [Int]) -> [Int] { zip(a, b).map { digits([$0, $1]) } }
@@ -181,49 +201,82 @@ private func lastOfEach(_ lists: [Int]...) -> [Int] {
 }
 
 private let combining: [Rule] = [
-  Rule("append", .exactly, { a, b, _ in a.append(b).append([1, 2]) }) { a, b, output in output = a + b + [1, 2] },
-  Rule("prepend", .exactly, { a, b, _ in a.prepend(b).prepend(1...2) }) { a, b, output in output = [1, 2] + b + a },
-  Rule("merge", .inAnyOrder, { a, b, _ in a.merge(with: b) }) { a, b, output in output = a + b },
-  Rule("Merge8", .inAnyOrder, { a, b, _ in AnyPublisher(Publishers.Merge8(a, b, a, b, a, b, a, b)) }) { a, b, output in
-    for _ in 0..<4 { output += a + b }
-  },
-  Rule("zip", .exactly, { a, b, _ in a.zip(b) { digits([$0, $1]) } }) { a, b, output in output = pairs(a, b) },
-  Rule("Zip4", .exactly, { a, b, _ in Publishers.Zip4(a, b, b, a).map { digits([$3, $2]) } }) { a, b, output in
-    output = pairs(a, b)
-  },
-  Rule("combineLatest", .lastValue, { a, b, _ in a.combineLatest(b) { digits([$0, $1]) } }) { a, b, output in
-    output = lastOfEach(a, b)
-  },
-  Rule("CombineLatest4", .lastValue, { a, b, _ in Publishers.CombineLatest4(a, b, b, a).map { digits([$0, $1, $2, $3]) } }) {
-    a, b, output in output = lastOfEach(a, b, b, a)
-  },
-  Rule("withLatestFrom", .exactly, { a, b, _ in a.withLatestFrom(b).map { $0.0 } }) { a, b, output in
-    output = b.isEmpty ? [] : a
-  },
-  Rule("flatMap", .inAnyOrder, { a, b, _ in a.flatMap { first in b.map { digits([first, $0]) } } }) { a, b, output in
-    for first in a { output += b.map { digits([first, $0]) } }
-  },
-  Rule("flatMap in turn", .exactly, { a, b, _ in a.flatMap(maxPublishers: .max(1)) { b.prepend($0) } }) { a, b, output in
-    for first in a { output += [first] + b }
-  },
-  Rule("switchToLatest", .lastValue, { a, b, _ in a.map { b.append($0) }.switchToLatest() }) { a, _, output in
-    output = a
-  },
+  Rule(
+    "append", .exactly, { a, b, _ in a.append(b).append([1, 2]) }, model: { a, b, output in output = a + b + [1, 2] }),
+  Rule(
+    "prepend", .exactly, { a, b, _ in a.prepend(b).prepend(1...2) }, model: { a, b, output in output = [1, 2] + b + a }),
+  Rule("merge", .inAnyOrder, { a, b, _ in a.merge(with: b) }, model: { a, b, output in output = a + b }),
+  Rule(
+    "Merge8", .inAnyOrder, { a, b, _ in AnyPublisher(Publishers.Merge8(a, b, a, b, a, b, a, b)) },
+    model: { a, b, output in
+      for _ in 0..<4 { output += a + b }
+    }),
+  Rule("zip", .exactly, { a, b, _ in a.zip(b) { digits([$0, $1]) } }, model: { a, b, output in output = pairs(a, b) }),
+  Rule(
+    "Zip4", .exactly, { a, b, _ in Publishers.Zip4(a, b, b, a).map { digits([$3, $2]) } },
+    model: { a, b, output in
+      output = pairs(a, b)
+    }),
+  Rule(
+    "combineLatest", .lastValue, { a, b, _ in a.combineLatest(b) { digits([$0, $1]) } },
+    model: { a, b, output in
+      output = lastOfEach(a, b)
+    }),
+  Rule(
+    "CombineLatest4", .lastValue,
+    { a, b, _ in Publishers.CombineLatest4(a, b, b, a).map { digits([$0, $1, $2, $3]) } },
+    model: {
+      a, b, output in output = lastOfEach(a, b, b, a)
+    }),
+  Rule(
+    "withLatestFrom", .exactly, { a, b, _ in a.withLatestFrom(b).map { $0.0 } },
+    model: { a, b, output in
+      output = b.isEmpty ? [] : a
+    }),
+  Rule(
+    "flatMap", .inAnyOrder, { a, b, _ in a.flatMap { first in b.map { digits([first, $0]) } } },
+    model: { a, b, output in
+      for first in a { output += b.map { digits([first, $0]) } }
+    }),
+  Rule(
+    "flatMap in turn", .exactly, { a, b, _ in a.flatMap(maxPublishers: .max(1)) { b.prepend($0) } },
+    model: {
+      a, b, output in
+      for first in a { output += [first] + b }
+    }),
+  Rule(
+    "switchToLatest", .lastValue, { a, b, _ in a.map { b.append($0) }.switchToLatest() },
+    model: { a, _, output in
+      output = a
+    }),
 ]
 
 private let timing: [Rule] = [
-  Rule("delay", .exactly, { a, _, clock in a.delay(for: 2, scheduler: clock) }) { a, _, output in output = a },
-  Rule("debounce", .lastValue, { a, _, clock in a.debounce(for: 2, scheduler: clock) }) { a, _, output in output = a },
-  Rule("throttle", .lastValue, { a, _, clock in a.throttle(for: 2, scheduler: clock) }) { a, _, output in output = a },
-  Rule("timeout", .exactly, { a, _, clock in a.timeout(9999, scheduler: clock) }) { a, _, output in output = a },
-  Rule("collect by time", .exactly, { a, _, clock in a.collect(.byTime(clock, 2)).flatMap(maxPublishers: .max(1), numbers) }) {
-    a, _, output in output = a
-  },
-  Rule("measureInterval", .exactly, { a, _, clock in a.measureInterval(using: clock).map { number($0 >= .zero) } }) {
-    a, _, output in output = a.map { _ in 1 }
-  },
-  Rule("receive on", .exactly, { a, _, clock in a.receive(on: clock) }) { a, _, output in output = a },
-  Rule("subscribe on", .exactly, { a, _, clock in AnyPublisher(a.subscribe(on: clock)) }) { a, _, output in output = a },
+  Rule("delay", .exactly, { a, _, clock in a.delay(for: 2, scheduler: clock) }, model: { a, _, output in output = a }),
+  Rule(
+    "debounce", .lastValue, { a, _, clock in a.debounce(for: 2, scheduler: clock) },
+    model: { a, _, output in output = a }),
+  Rule(
+    "throttle", .lastValue, { a, _, clock in a.throttle(for: 2, scheduler: clock) },
+    model: { a, _, output in output = a }),
+  Rule(
+    "timeout", .exactly, { a, _, clock in a.timeout(9999, scheduler: clock) }, model: { a, _, output in output = a }),
+  Rule(
+    "collect by time", .exactly,
+    { a, _, clock in a.collect(.byTime(clock, 2)).flatMap(maxPublishers: .max(1), numbers) },
+    model: {
+      a, _, output in output = a
+    }),
+  Rule(
+    "measureInterval", .exactly, { a, _, clock in a.measureInterval(using: clock).map { number($0 >= .zero) } },
+    model: {
+      a, _, output in output = a.map { _ in 1 }
+    }),
+  Rule("receive on", .exactly, { a, _, clock in a.receive(on: clock) }, model: { a, _, output in output = a }),
+  Rule(
+    "subscribe on", .exactly, { a, _, clock in AnyPublisher(a.subscribe(on: clock)) },
+    model: { a, _, output in output = a
+    }),
   Rule("immediately", { $0.delay(for: 5, scheduler: ImmediateScheduler.shared) }, is: { $0 }),
 ]
 
@@ -316,7 +369,9 @@ private struct Feeder: Publisher {
       return
     }
     #expect(probe.completions.count == 1 && probe.isFinished != fails, note)
-    let view: ([Int]) -> [Int] = { rule.match == .exactly ? $0 : rule.match == .inAnyOrder ? $0.sorted() : $0.suffix(1) }
+    let view: ([Int]) -> [Int] = {
+      rule.match == .exactly ? $0 : rule.match == .inAnyOrder ? $0.sorted() : $0.suffix(1)
+    }
     #expect(view(probe.values) == view(expected), note)
   }
 }

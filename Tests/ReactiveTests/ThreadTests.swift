@@ -45,7 +45,10 @@ private struct Signal: Sendable {
     let futures = (0..<300).map { _ in Future<Int, Never> { promises.append($0) } }
     var probe: Probe<Int, Never>?
     together(3) { number in
-      guard number > 0 else { return probe = Probe(Publishers.MergeMany(futures), demand: .unlimited) }
+      guard number > 0 else {
+        probe = Probe(Publishers.MergeMany(futures), demand: .unlimited)
+        return
+      }
       for (index, promise) in promises.enumerated() { promise(.success(index)) }
     }
     same(probe?.values.sorted(), Array(0..<300))

@@ -37,7 +37,10 @@ extension Publishers {
 
   /// `merge` of four publishers.
   public struct Merge4<A: Publisher, B: Publisher, C: Publisher, D: Publisher>: Publisher
-  where B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output, D.Failure == A.Failure {
+  where
+    B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output,
+    D.Failure == A.Failure
+  {
     public typealias Output = A.Output
     public typealias Failure = A.Failure
 
@@ -58,7 +61,10 @@ extension Publishers {
 
   /// `merge` of five publishers.
   public struct Merge5<A: Publisher, B: Publisher, C: Publisher, D: Publisher, E: Publisher>: Publisher
-  where B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output, D.Failure == A.Failure, E.Output == A.Output, E.Failure == A.Failure {
+  where
+    B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output,
+    D.Failure == A.Failure, E.Output == A.Output, E.Failure == A.Failure
+  {
     public typealias Output = A.Output
     public typealias Failure = A.Failure
 
@@ -76,12 +82,17 @@ extension Publishers {
       self.e = e
     }
 
-    public func receive(subscriber: some Subscriber<Output, Failure>) { a.merge(with: b, c, d, e).subscribe(subscriber) }
+    public func receive(subscriber: some Subscriber<Output, Failure>) {
+      a.merge(with: b, c, d, e).subscribe(subscriber)
+    }
   }
 
   /// `merge` of six publishers.
   public struct Merge6<A: Publisher, B: Publisher, C: Publisher, D: Publisher, E: Publisher, F: Publisher>: Publisher
-  where B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output, D.Failure == A.Failure, E.Output == A.Output, E.Failure == A.Failure, F.Output == A.Output, F.Failure == A.Failure {
+  where
+    B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output,
+    D.Failure == A.Failure, E.Output == A.Output, E.Failure == A.Failure, F.Output == A.Output, F.Failure == A.Failure
+  {
     public typealias Output = A.Output
     public typealias Failure = A.Failure
 
@@ -101,12 +112,20 @@ extension Publishers {
       self.f = f
     }
 
-    public func receive(subscriber: some Subscriber<Output, Failure>) { a.merge(with: b, c, d, e, f).subscribe(subscriber) }
+    public func receive(subscriber: some Subscriber<Output, Failure>) {
+      a.merge(with: b, c, d, e, f).subscribe(subscriber)
+    }
   }
 
   /// `merge` of seven publishers.
-  public struct Merge7<A: Publisher, B: Publisher, C: Publisher, D: Publisher, E: Publisher, F: Publisher, G: Publisher>: Publisher
-  where B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output, D.Failure == A.Failure, E.Output == A.Output, E.Failure == A.Failure, F.Output == A.Output, F.Failure == A.Failure, G.Output == A.Output, G.Failure == A.Failure {
+  public struct Merge7<
+    A: Publisher, B: Publisher, C: Publisher, D: Publisher, E: Publisher, F: Publisher, G: Publisher
+  >: Publisher
+  where
+    B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output,
+    D.Failure == A.Failure, E.Output == A.Output, E.Failure == A.Failure, F.Output == A.Output, F.Failure == A.Failure,
+    G.Output == A.Output, G.Failure == A.Failure
+  {
     public typealias Output = A.Output
     public typealias Failure = A.Failure
 
@@ -128,12 +147,20 @@ extension Publishers {
       self.g = g
     }
 
-    public func receive(subscriber: some Subscriber<Output, Failure>) { a.merge(with: b, c, d, e, f, g).subscribe(subscriber) }
+    public func receive(subscriber: some Subscriber<Output, Failure>) {
+      a.merge(with: b, c, d, e, f, g).subscribe(subscriber)
+    }
   }
 
   /// `merge` of eight publishers.
-  public struct Merge8<A: Publisher, B: Publisher, C: Publisher, D: Publisher, E: Publisher, F: Publisher, G: Publisher, H: Publisher>: Publisher
-  where B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output, D.Failure == A.Failure, E.Output == A.Output, E.Failure == A.Failure, F.Output == A.Output, F.Failure == A.Failure, G.Output == A.Output, G.Failure == A.Failure, H.Output == A.Output, H.Failure == A.Failure {
+  public struct Merge8<
+    A: Publisher, B: Publisher, C: Publisher, D: Publisher, E: Publisher, F: Publisher, G: Publisher, H: Publisher
+  >: Publisher
+  where
+    B.Output == A.Output, B.Failure == A.Failure, C.Output == A.Output, C.Failure == A.Failure, D.Output == A.Output,
+    D.Failure == A.Failure, E.Output == A.Output, E.Failure == A.Failure, F.Output == A.Output, F.Failure == A.Failure,
+    G.Output == A.Output, G.Failure == A.Failure, H.Output == A.Output, H.Failure == A.Failure
+  {
     public typealias Output = A.Output
     public typealias Failure = A.Failure
 
@@ -157,6 +184,8 @@ extension Publishers {
       self.h = h
     }
 
-    public func receive(subscriber: some Subscriber<Output, Failure>) { a.merge(with: b, c, d, e, f, g, h).subscribe(subscriber) }
+    public func receive(subscriber: some Subscriber<Output, Failure>) {
+      a.merge(with: b, c, d, e, f, g, h).subscribe(subscriber)
+    }
   }
 }

@@ -43,9 +43,10 @@ extension Publisher {
   /// The demand and completion of `combineLatest`, around the handlers for the values of each side.
   @usableFromInline func combine<Other: Publisher, Pair>(
     with other: Other,
-    makeHandlers: @escaping (_ send: @escaping (Pair) -> Void, _ skip: @escaping () -> Void) -> (
-      left: (Output) -> Void, right: (Other.Output) -> Void
-    )
+    makeHandlers:
+      @escaping (_ send: @escaping (Pair) -> Void, _ skip: @escaping () -> Void) -> (
+        left: (Output) -> Void, right: (Other.Output) -> Void
+      )
   ) -> AnyPublisher<Pair, Failure> where Other.Failure == Failure {
     AnyPublisher { outlet in
       var unfinished = 2

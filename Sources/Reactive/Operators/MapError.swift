@@ -15,7 +15,8 @@ extension Publisher {
   public func assertNoFailure(
     _ prefix: String = "", file: StaticString = #file, line: UInt = #line
   ) -> AnyPublisher<Output, Never> {
-    mapError { error -> Never in fatalError(prefix.isEmpty ? "\(error)" : "\(prefix): \(error)", file: file, line: line) }
+    mapError { error -> Never in fatalError(prefix.isEmpty ? "\(error)" : "\(prefix): \(error)", file: file, line: line)
+    }
   }
 }
 

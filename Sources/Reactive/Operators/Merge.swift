@@ -29,33 +29,60 @@ extension Publisher {
   }
 
   /// Every value of the three publishers.
-  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>)
+    -> AnyPublisher<Output, Failure>
+  {
     merge(withAll: AnyPublisher(second), AnyPublisher(third))
   }
 
   /// Every value of the four publishers.
-  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+  public func merge(
+    with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>,
+    _ fourth: some Publisher<Output, Failure>
+  ) -> AnyPublisher<Output, Failure> {
     merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth))
   }
 
   /// Every value of the five publishers.
-  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
+  public func merge(
+    with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>,
+    _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>
+  ) -> AnyPublisher<Output, Failure> {
     merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth))
   }
 
   /// Every value of the six publishers.
-  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>, _ sixth: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
-    merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth), AnyPublisher(sixth))
+  public func merge(
+    with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>,
+    _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>,
+    _ sixth: some Publisher<Output, Failure>
+  ) -> AnyPublisher<Output, Failure> {
+    merge(
+      withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth), AnyPublisher(sixth)
+    )
   }
 
   /// Every value of the seven publishers.
-  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>, _ sixth: some Publisher<Output, Failure>, _ seventh: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
-    merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth), AnyPublisher(sixth), AnyPublisher(seventh))
+  public func merge(
+    with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>,
+    _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>,
+    _ sixth: some Publisher<Output, Failure>, _ seventh: some Publisher<Output, Failure>
+  ) -> AnyPublisher<Output, Failure> {
+    merge(
+      withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth),
+      AnyPublisher(sixth), AnyPublisher(seventh))
   }
 
   /// Every value of the eight publishers.
-  public func merge(with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>, _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>, _ sixth: some Publisher<Output, Failure>, _ seventh: some Publisher<Output, Failure>, _ eighth: some Publisher<Output, Failure>) -> AnyPublisher<Output, Failure> {
-    merge(withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth), AnyPublisher(sixth), AnyPublisher(seventh), AnyPublisher(eighth))
+  public func merge(
+    with second: some Publisher<Output, Failure>, _ third: some Publisher<Output, Failure>,
+    _ fourth: some Publisher<Output, Failure>, _ fifth: some Publisher<Output, Failure>,
+    _ sixth: some Publisher<Output, Failure>, _ seventh: some Publisher<Output, Failure>,
+    _ eighth: some Publisher<Output, Failure>
+  ) -> AnyPublisher<Output, Failure> {
+    merge(
+      withAll: AnyPublisher(second), AnyPublisher(third), AnyPublisher(fourth), AnyPublisher(fifth),
+      AnyPublisher(sixth), AnyPublisher(seventh), AnyPublisher(eighth))
   }
 
   private func merge(withAll others: AnyPublisher<Output, Failure>...) -> AnyPublisher<Output, Failure> {

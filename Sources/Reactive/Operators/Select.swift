@@ -62,7 +62,8 @@ extension Publisher {
     AnyPublisher { outlet in
       var isDropping = true
       outlet.watch(other, value: { isDropping = false }, completion: { if isDropping { outlet.complete($0) } })
-      outlet.relay(self, value: { if isDropping { outlet.skip() } else { outlet.send($0) } }, completion: outlet.complete)
+      outlet.relay(
+        self, value: { if isDropping { outlet.skip() } else { outlet.send($0) } }, completion: outlet.complete)
     }
   }
 
@@ -86,7 +87,9 @@ extension Publisher {
           isEmpty = false
           outlet.send(value)
         },
-        completion: outlet.onFinish { if isEmpty { outlet.resolve(.success(replacement)) } else { outlet.complete(.finished) } })
+        completion: outlet.onFinish {
+          if isEmpty { outlet.resolve(.success(replacement)) } else { outlet.complete(.finished) }
+        })
     }
   }
 

@@ -86,7 +86,9 @@ extension Publisher {
   }
 
   @_disfavoredOverload
-  public func throttle(for seconds: Double, scheduler: any Scheduler, latest: Bool = true) -> AnyPublisher<Output, Failure> {
+  public func throttle(for seconds: Double, scheduler: any Scheduler, latest: Bool = true) -> AnyPublisher<
+    Output, Failure
+  > {
     throttle(for: Duration(saturatingSeconds: seconds), scheduler: scheduler, latest: latest)
   }
 

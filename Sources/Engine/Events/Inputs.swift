@@ -66,7 +66,6 @@ final class Inputs {
     guard var stored = read(name) else { return }
     stored.value = value
     stored.setAt = now
-    stored.readers.removeAll { setAside[$0] != nil }
     write(stored, as: name)
     router.publish(record(name, value), from: name)
   }

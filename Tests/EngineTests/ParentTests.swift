@@ -83,6 +83,18 @@ struct ParentTests {
     #expect(try leaves() == ["a/7", "a/b/7"])
   }
 
+  @Test func aValueWhoseOriginWasRemovedInItsAbsenceGoesOnWhenThatIsBack() throws {
+    let chain = Self.feeds(Self.parent, Self.child(), Self.child("leaf", from: "child"))
+    let rig = try Rig(chain)
+    serve(items(1), on: rig)
+    try rig.run().edit(Self.feeds(Self.parent, Self.child()))
+    serve([], on: rig)
+    try rig.run(for: .seconds(60)).edit(chain)
+    #expect(try rig.status()["feeds"]?["leaf"]["each"] == 0)
+    serve(items(1), on: rig)
+    #expect(try rig.run(for: .seconds(60)).status()["feeds"]?["leaf"]["each"] == 1)
+  }
+
   @Test func aFeedThatAReloadAddsStartsWithAllItemsAndCatchesUpAfterAnAbsence() throws {
     let rig = try Rig(Self.feeds(Self.parent))
     serve(items(1, 2), on: rig)

@@ -104,7 +104,7 @@ struct FeedMemory {
 
   var bytes: Bytes {
     var bytes = Bytes()
-    bytes.reserveCapacity(512)
+    bytes.reserveCapacity(240 + history.size)
     bytes.append(time: since)
     source.write(to: &bytes)
     bytes.append(word: options)

@@ -54,6 +54,9 @@ struct PollHistory {
     row.append(counted: bytes)
   }
 
+  /// About how many bytes `write` adds.
+  var size: Int { bytes.count }
+
   /// Oldest first.
   var entries: [Entry] {
     var entries = storedEntries

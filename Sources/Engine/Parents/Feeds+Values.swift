@@ -10,8 +10,10 @@ extension Feeds {
 
   /// Adds, wakes and drops the instances whose values have changed. It is called at the end of each event.
   func applyValueChanges() {
+    let changes = valueKeeper.takeChanges()
+    guard !changes.isEmpty else { return }
     var added: [String: [FeedInstance]] = [:]
-    for change in valueKeeper.takeChanges() {
+    for change in changes {
       guard let feed = childFeeds[change.feed] else { continue }
       let key = Digest(of: change.key)
       switch (feed.instances[key], change.version) {

@@ -15,6 +15,16 @@ final class ValueKeeper {
     let version: UInt64?
   }
 
+  /// What a record means for a value that is stored already.
+  private enum Arrival {
+    /// The value is to be polled.
+    case news
+    /// Only its record is renewed.
+    case repeated
+    /// Like `repeated`, but the value may have been resting, and is then to go on.
+    case offer
+  }
+
   private(set) var family = FeedFamily()
   private(set) var share = Share.all
 
@@ -83,17 +93,17 @@ final class ValueKeeper {
   func take(_ record: Record, from name: String) {
     let change = record[.change].string.flatMap { Change(rawValue: $0) }
     for child in family.childrenByParent[name] ?? [] {
-      if change == .removed {
-        remove(record.valueKey, of: child)
-      } else {
-        put(record, in: child, isNews: change != .unchanged)
+      switch change {
+      case .removed: remove(record.valueKey, of: child)
+      case .unchanged: put(record, in: child, as: .repeated)
+      case .added, .changed, nil: put(record, in: child, as: .news)
       }
     }
   }
 
   /// Takes an item that a feed has but has not emitted. It becomes a value unless it is one already.
   func offer(_ record: Record, from name: String) {
-    for child in family.childrenByParent[name] ?? [] { put(record, in: child, isNews: false) }
+    for child in family.childrenByParent[name] ?? [] { put(record, in: child, as: .offer) }
     for streamSteps in steps[name] ?? [] { streamSteps.receive(record, from: name) }
   }
 
@@ -109,20 +119,21 @@ final class ValueKeeper {
     }
   }
 
-  /// - Parameter isNews: whether the value is to be polled even if it is known.
-  private func put(_ record: Record, in child: FeedFamily.Child, isNews: Bool) {
+  private func put(_ record: Record, in child: FeedFamily.Child, as arrival: Arrival) {
     let stored = record.stored
     var value = StoredValue(of: record, stored: stored, from: child.parent)
     // A stream may hold a record until after the value that it came from has been removed.
     guard child.origins.contains(child.parent) || live?.isLive(value, of: child) == true else { return }
-    if !isNews, let old = child.table.value(value.key, in: store) ?? child.formerTable?.value(value.key, in: store),
+    if arrival != .news,
+      let old = child.table.value(value.key, in: store) ?? child.formerTable?.value(value.key, in: store),
       old.parent == child.parent || old.parent == child.formerParent
     {
       value.version = old.version
       if value.content != old.content { child.table.put(value, record: stored, in: store) }
-      return
+      if arrival == .repeated { return }
+    } else {
+      child.table.put(value, record: stored, in: store)
     }
-    child.table.put(value, record: stored, in: store)
     announce(ValueChange(feed: child.name, key: value.key, version: value.version))
   }
 

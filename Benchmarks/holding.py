@@ -9,7 +9,7 @@ from growing import as_lines, run
 from measuring import measure
 from stage import Stage, ids
 
-PAGE = 10_000
+PAGE = 1000
 
 
 def join(stage: Stage, sizes: tuple[int, ...] = (100_000, 1_000_000)) -> None:

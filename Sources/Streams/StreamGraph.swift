@@ -166,7 +166,9 @@ package final class StreamGraph {
 
   /// Deletes one stream's state. No graph may be running.
   package static func forget(stream: String, in bufferedStore: BufferedStore) {
-    StepStateIndex.clear(stream: stream, in: bufferedStore)
+    for entry in StepStateIndex.storedEntries(of: stream, in: bufferedStore) {
+      entry.storage(of: stream, in: bufferedStore).clear()
+    }
   }
 
   // MARK: Backlogs

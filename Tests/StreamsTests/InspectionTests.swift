@@ -47,6 +47,7 @@ import Testing
     try bench.commit()
     same(try effects("s: {zip: [c, b], steps: [distinct: {by: .url}]}"), ["s reset 0", "s dropped 2", "t dropped 2"])
     same(try effects("s: {zip: [b, a], steps: [distinct: {by: .id}]}, u: {from: a, was: t, steps: [delay: 1h]}"), [])
+    same(try effects("s: {zip: [a, b]}, u: {from: a, steps: [delay: 1m]}"), ["u reset 0", "t dropped 2"])
     bench.crash()
     bench.advance(60)
     try bench.expect(".id", ["1", "2"])

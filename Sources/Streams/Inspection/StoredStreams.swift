@@ -35,11 +35,23 @@ package enum StoredStreams {
       if !entry.places.contains(place) { entry.places.append(place) }
       if count > 0 { dropped[stream] = entry }
     }
+    let names = Set(configuration.streams.map(\.name))
+    let newStreams = configuration.streams.filter {
+      $0.was == nil && StreamGraph.holdsState($0)
+        && StepStateIndex.storedEntries(of: $0.name, in: host.bufferedStore).isEmpty
+    }
     graph.index.willLose = { loss in
       noteDropped(loss.heldRecords, at: loss.label, of: loss.stream)
-      guard loss.wasEdited else { return }
-      let explanation = "\(loss.label) was edited, so it starts with an empty state"
-      effects.append(EditEffect(name: loss.stream, kind: .reset, records: 0, explanation: explanation))
+      if loss.wasEdited {
+        let explanation = "\(loss.label) was edited, so it starts with an empty state"
+        effects.append(EditEffect(name: loss.stream, kind: .reset, records: 0, explanation: explanation))
+      } else if !names.contains(loss.stream),
+        let heir = newStreams.first(where: { $0.stateIDs.contains(where: loss.entry.fits) })
+      {
+        let advice = "if this is \(loss.stream) renamed, add 'was: \(loss.stream)'"
+        let explanation = "\(loss.label) starts with an empty state; \(advice)"
+        effects.append(EditEffect(name: heir.name, kind: .reset, records: 0, explanation: explanation))
+      }
     }
     graph.configure(configuration) { _ in true }
     Backlog.forEachWaitingRecord(in: host.bufferedStore) { stored in
@@ -50,9 +62,7 @@ package enum StoredStreams {
     if let failure = host.bufferedStore.failure { throw failure }
     return effects
       + dropped.sorted { $0.key < $1.key }.map { stream, entry in
-        let isGone = graph.pipeline(named: stream) == nil
-        let advice = isGone ? "; if the stream was renamed, add 'was: \(stream)' to it" : ""
-        let explanation = "what waits in \(entry.places.listed(with: "and")) is never emitted\(advice)"
+        let explanation = "what waits in \(entry.places.listed(with: "and")) is never emitted"
         return EditEffect(name: stream, kind: .dropped, records: entry.records, explanation: explanation)
       }
   }

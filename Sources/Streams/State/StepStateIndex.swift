@@ -15,6 +15,7 @@ final class StepStateIndex {
   /// A state that no step of the configuration takes.
   struct Loss {
     let stream: String
+    let entry: StoredSteps.Entry
     /// What a notice calls its step.
     let label: String
     let wasEdited: Bool
@@ -67,10 +68,8 @@ final class StepStateIndex {
     findNextExpiry()
   }
 
-  /// Deletes the states of a stream's steps.
-  static func clear(stream: String, in store: BufferedStore) {
-    let row = StoredSteps(stored: StateTable(owner, in: store)[Bytes(stream.utf8)] ?? [])
-    for entry in row.entries { entry.storage(of: stream, in: store).clear() }
+  static func storedEntries(of stream: String, in store: BufferedStore) -> [StoredSteps.Entry] {
+    StoredSteps(stored: StateTable(owner, in: store)[Bytes(stream.utf8)] ?? []).entries
   }
 
   /// Drops the states that have been set aside for the whole grace period.
@@ -125,7 +124,7 @@ final class StepStateIndex {
         let label = row.label(ofEntry: index)
         let wasEdited = newKinds.contains(where: entry.isOfKind)
         logLoss(of: label, in: stream, wasEdited: wasEdited)
-        willLose?(Loss(stream: stream, label: label, wasEdited: wasEdited, heldRecords: heldRecords(entry, of: stream)))
+        willLose?(Loss(stream: stream, entry: entry, label: label, wasEdited: wasEdited, heldRecords: heldRecords(entry, of: stream)))
         guard host.hasReloaded else {
           clear(entry, of: stream)
           continue

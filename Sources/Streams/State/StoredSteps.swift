@@ -26,6 +26,8 @@ struct StoredSteps: Equatable {
 
     func isOfKind(_ kind: String) -> Bool { slot == kind || slot.hasPrefix(kind + " (number ") }
 
+    func fits(_ id: StepStateID) -> Bool { settingsHash == id.settingsHash && isOfKind(id.kind) }
+
     func place(in stream: String) -> Place { origin ?? Place(stream: stream, slot: slot) }
 
     func storage(of stream: String, in store: BufferedStore) -> StepStorage {
@@ -83,7 +85,7 @@ struct StoredSteps: Equatable {
       for (index, id) in wanted.enumerated() where matches[index] == nil {
         let found = unmatched.firstIndex {
           let entry = entries[$0]
-          return entry.settingsHash == id.settingsHash && entry.isOfKind(id.kind)
+          return entry.fits(id)
             && (entry.setAsideAt != nil) == isSetAside && (!needsSameOptions || entry.optionsHash == id.optionsHash)
         }
         matches[index] = found.map { unmatched.remove(at: $0) }

@@ -23,6 +23,8 @@ protocol SessionDelegate: AnyObject {
 /// When the store fails, the session is dropped and a new one is made from the stored state, as after a crash.
 final class Session {
   private static let mostDeadlinesAnEvent = 1000
+  /// How long the end of a single round may fire timers before it lets a commit begin.
+  private static let longestFlush = Duration.seconds(1)
   private static let pollsThatMakeLoad = 16
 
   let runtime: Runtime
@@ -76,7 +78,7 @@ final class Session {
   func configure(_ configuration: Configuration, share: Share) {
     events.run {
       self.share = share
-      events.committer.fitCommits(toStateOf: configuration.state.maxSize)
+      events.committer.fitCommits(toStateOf: configuration.state.maxSize, streams: configuration.streams.count)
       router.valueKeeper.configure(configuration, share: share)
       polls.feedsWithListedValues = configuration.feedsWithListedValues
       polls.limits = configuration.limits
@@ -137,11 +139,17 @@ final class Session {
   /// When no poll or call is left, the round takes its next step. When there is none, it is over.
   private func finishRoundIfIdle() {
     let isPaused = backpressure.pause?.stopsCalls == true
-    let isBusy = backpressure.pause == nil ? isWorking : !isPaused && graph.isCalling
-    guard events.committer.hasRoom, !isBusy else { return }
+    var isIdle: Bool {
+      events.committer.hasRoom && !(backpressure.pause == nil ? isWorking : !isPaused && graph.isCalling)
+    }
+    guard isIdle else { return }
     isWaitingForEndOfRound = false
+    let end = events.scheduler.uptime + Self.longestFlush
     var hasFired = false
-    events.run { hasFired = !isPaused && advanceRound() }
+    // Go on while there is room. A held record that leaves before the next commit is never written to the store.
+    repeat {
+      events.run { hasFired = !isPaused && advanceRound() }
+    } while hasFired && events.isOpen && isIdle && !graph.hasBacklog && events.scheduler.uptime < end
     if hasFired {
       isWaitingForEndOfRound = true
       events.after(.zero) {}

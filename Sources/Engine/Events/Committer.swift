@@ -6,6 +6,7 @@ import Store
 /// engine is idle no event waits.
 final class Committer {
   private static let bufferSizes = (64 << 10)...(8 << 20)
+  private static let bufferSizePerStream = 8 << 10
   private static let fullDiskRetryInterval = Duration.seconds(2)
 
   /// Whether a commit that fails on a full disk is tried again. Such a batch is known not to be stored, so nothing is
@@ -36,8 +37,10 @@ final class Committer {
   var hasRoom: Bool { stall == nil && events.bufferedStore.pendingBytes < bufferSize }
 
   /// Keeps commits small in a small state, which one commit could otherwise take far beyond its `maxSize`.
-  func fitCommits(toStateOf maxSize: Int) {
-    bufferSize = min(max(maxSize / 8, Self.bufferSizes.lowerBound), Self.bufferSizes.upperBound)
+  /// One page may write to every stream, so each adds a little room.
+  func fitCommits(toStateOf maxSize: Int, streams: Int) {
+    let largest = Self.bufferSizes.upperBound + streams * Self.bufferSizePerStream
+    bufferSize = min(max(maxSize / 8, Self.bufferSizes.lowerBound), largest)
   }
 
   /// Calls back once all events so far are stored, or with the reason why they cannot be.

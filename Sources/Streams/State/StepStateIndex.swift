@@ -124,7 +124,10 @@ final class StepStateIndex {
         let label = row.label(ofEntry: index)
         let wasEdited = newKinds.contains(where: entry.isOfKind)
         logLoss(of: label, in: stream, wasEdited: wasEdited)
-        willLose?(Loss(stream: stream, entry: entry, label: label, wasEdited: wasEdited, heldRecords: heldRecords(entry, of: stream)))
+        willLose?(
+          Loss(
+            stream: stream, entry: entry, label: label, wasEdited: wasEdited,
+            heldRecords: heldRecords(entry, of: stream)))
         guard host.hasReloaded else {
           clear(entry, of: stream)
           continue

@@ -15,6 +15,7 @@ import holding
 import pages
 import parents
 import polling
+import reactive
 import tables
 import waiting
 from stage import Stage, nginx
@@ -35,6 +36,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "start": waiting.start,
     "parents": parents.idle_values,
     "history": history.history,
+    "operators": reactive.operators,
     "scale": polling.scale,
     "cluster": cluster.cluster,
     "cluster-distinct": cluster.cluster_distinct,

@@ -96,7 +96,7 @@ func aWrongDurationIsRefused(text: String) {
 }
 
 @Test func theReferenceShowsEveryDeclaration() {
-  #expect(PluginReference.list([PluginType(Shop.self)]) == "shop  Goods on sale\n")
+  #expect(PluginReference.list([PluginType(Shop.self)], []) == "shop  Goods on sale\n\nSinks:\n")
   #expect(
     PluginReference.text(for: PluginType(Shop.self)) == """
       shop: Goods on sale

@@ -1,10 +1,11 @@
 import Glibc
 import Platform
+import PluginKit
 
 /// The host and port on which a server listens.
 package struct ListenAddress: CustomStringConvertible, Sendable {
-  private let host: String
-  private let port: Int
+  package let host: String
+  package let port: Int
 
   /// - Parameter host: a name or an IP address. An IPv6 address may stand in brackets.
   package init(host: String, port: Int) {
@@ -14,6 +15,9 @@ package struct ListenAddress: CustomStringConvertible, Sendable {
 
   /// As in a URL: `127.0.0.1:8080` or `[::1]:8080`.
   package var description: String { "\(host.contains(":") ? "[\(host)]" : host):\(port)" }
+
+  /// Whether only this machine can reach it.
+  package var isLoopback: Bool { WebAddress("http://\(self)")?.isLoopback == true }
 
   /// Opens a listening socket. libmicrohttpd could do this too, but it would not say why it failed.
   func listen() throws(HTTPServerError) -> Int32 {
@@ -37,6 +41,22 @@ package struct ListenAddress: CustomStringConvertible, Sendable {
     }
     return listener
   }
+}
+
+/// As an option it is `HOST:PORT`. A port alone is on 127.0.0.1, and `:PORT` is on every interface.
+extension ListenAddress: OptionValue {
+  package static var optionType: OptionType { OptionType(.text) }
+
+  package static func read(_ input: OptionInput) throws(OptionError) -> ListenAddress? {
+    guard let written = try input.json().text else { return nil }
+    let text = UInt16(written) != nil ? "127.0.0.1:" + written : written.hasPrefix(":") ? "0.0.0.0" + written : written
+    guard let address = WebAddress("http://" + text), text.hasSuffix(":\(address.port)"), !text.contains("/") else {
+      throw OptionError(expected: "an address and port, such as 127.0.0.1:8080")
+    }
+    return ListenAddress(host: address.host, port: address.port)
+  }
+
+  package var shown: JSON? { .string(description) }
 }
 
 /// Why a server could not be started.

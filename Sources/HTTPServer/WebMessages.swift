@@ -2,16 +2,24 @@ import Platform
 import PluginKit
 
 /// A request that an `HTTPServer` has received.
-package struct WebRequest {
-  static let maxBodyLength = 1 << 20
-
+package struct WebRequest: Sendable {
   package let method: String
   package let path: String
   package let query: Parameters
   /// The names are in lower case.
   package let headers: Parameters
-  /// Nil if the body was longer than 1 MB.
-  package let body: Bytes?
+  /// The body, which is in a temporary file if it is large. Nil if it is longer than the limit, or has yet to arrive.
+  package internal(set) var content: ReplyBody?
+
+  package var body: Bytes? { try? content?.load() }
+}
+
+/// What is to become of a request whose headers have arrived.
+package enum WebScreening {
+  /// The reply is sent at once, and the connection is closed.
+  case refuse(WebReply)
+  /// `handle` is called when the body has arrived, or as soon as it is known to be too long.
+  case accept(maxBodyLength: Int, handle: (WebRequest) -> WebReply)
 }
 
 /// What an `HTTPServer` sends back.

@@ -42,6 +42,29 @@ static inline const char *curl_get_text(CURL *handle, CURLINFO info) {
   return value;
 }
 
+static inline curl_socket_t curl_get_socket(CURL *handle) {
+  curl_socket_t value = CURL_SOCKET_BAD;
+  curl_easy_getinfo(handle, CURLINFO_ACTIVESOCKET, &value);
+  return value;
+}
+
+// For SMTP: `body` gives the message, `reply` gets each line from the server, `trace` sees each command, and
+// `progress` may end the transfer.
+static inline void curl_set_mail_callbacks(CURL *handle, void *context, curl_read_callback body,
+                                           curl_write_callback reply, curl_debug_callback trace,
+                                           curl_xferinfo_callback progress) {
+  curl_easy_setopt(handle, CURLOPT_READFUNCTION, body);
+  curl_easy_setopt(handle, CURLOPT_READDATA, context);
+  curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, reply);
+  curl_easy_setopt(handle, CURLOPT_HEADERDATA, context);
+  curl_easy_setopt(handle, CURLOPT_DEBUGFUNCTION, trace);
+  curl_easy_setopt(handle, CURLOPT_DEBUGDATA, context);
+  curl_easy_setopt(handle, CURLOPT_VERBOSE, 1L);
+  curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, progress);
+  curl_easy_setopt(handle, CURLOPT_XFERINFODATA, context);
+  curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
+}
+
 static inline void curl_multi_set_number(CURLM *multi, CURLMoption option, long value) {
   curl_multi_setopt(multi, option, value);
 }

@@ -29,6 +29,9 @@ package struct Exchange: Sendable {
   package var tls = TLSFiles()
   /// Nil leaves the choice to the environment's proxy variables.
   package var proxy: String?
+  /// Whether a 2xx, or a 101 in answer to `Upgrade`, is given as soon as its headers are in. The rest then comes through
+  /// `HTTPReply.connection`, with no limit on time or size.
+  package var staysOpen = false
 
   package init(_ url: String, method: String = "GET", headers: Parameters = [:], body: [UInt8]? = nil) {
     self.url = url

@@ -5,10 +5,16 @@ import PluginKit
 
 /// One exchange on a libcurl handle: its options, its callbacks and its result.
 final class CurlTransfer {
+  typealias Ending = Result<HTTPReply, FetchError>
+
   let handle: UnsafeMutableRawPointer
-  let then: @Sendable (Result<HTTPReply, FetchError>) -> Void
+  let then: @Sendable (Ending) -> Void
   let exchange: Exchange
   let precautions: TroubledOrigins.Precautions
+  /// On the monotonic clock.
+  let began = SystemClock.monotonic.now
+  /// Set for an exchange that stays open.
+  let stream: CurlStream?
   /// Why we stopped the transfer ourselves.
   private(set) var refusal: FetchError?
   private(set) var wasConnected = false
@@ -26,11 +32,12 @@ final class CurlTransfer {
 
   init(
     _ exchange: Exchange, handle: UnsafeMutableRawPointer, settings: NetworkSettings,
-    precautions: TroubledOrigins.Precautions, then: @escaping @Sendable (Result<HTTPReply, FetchError>) -> Void
+    precautions: TroubledOrigins.Precautions, stream: CurlStream?, then: @escaping @Sendable (Ending) -> Void
   ) {
     self.exchange = exchange
     self.handle = handle
     self.precautions = precautions
+    self.stream = stream
     self.then = then
     proxy = settings.proxy(for: exchange)
     reply = ReplyBuffer(maxSize: exchange.maxSize, temporaryFolder: settings.temporaryFolder)
@@ -39,7 +46,9 @@ final class CurlTransfer {
     setRequest()
     setCallbacks()
     if exchange.url.hasPrefix("https://") {
-      setTLS(authorities: settings.authorities)
+      // Waits to learn whether a connection that is being made can carry this request too.
+      curl_set_number(handle, CURLOPT_PIPEWAIT, 1)
+      exchange.tls.apply(to: handle, settings: settings)
     } else if !exchange.url.hasPrefix("http://") {
       // libcurl speaks many protocols. It follows no redirects here, so the URL alone decides which.
       refusal = FetchError(.limit, "a URL must be http or https")
@@ -55,7 +64,10 @@ final class CurlTransfer {
     errorText.deallocate()
   }
 
-  func result(_ code: CURLcode) -> Result<HTTPReply, FetchError> {
+  /// Whether libcurl only connects, and a `CurlUpgrade` does the rest.
+  var asksForUpgrade: Bool { stream != nil && exchange.headers["Upgrade"] != nil }
+
+  func result(_ code: CURLcode) -> Ending {
     if let refusal { return .failure(refusal) }
     guard code == CURLE_OK else { return .failure(error(code)) }
     guard reply.hasWholeHead else { return .failure(FetchError(.network, "the reply was cut off in its headers")) }
@@ -67,7 +79,7 @@ final class CurlTransfer {
     }
   }
 
-  private func error(_ code: CURLcode) -> FetchError {
+  func error(_ code: CURLcode) -> FetchError {
     let general = String(cString: curl_easy_strerror(code))
     let detail = errorText.pointee == 0 ? general : String(cString: errorText)
     switch code {
@@ -99,23 +111,15 @@ final class CurlTransfer {
     // Without this, ending a transfer waits for its name lookup, which blocks every other transfer.
     curl_set_number(handle, CURLOPT_QUICK_EXIT, 1)
     curl_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText)
-    if precautions.usesHTTP1 { curl_set_number(handle, CURLOPT_HTTP_VERSION, Int(CURL_HTTP_VERSION_1_1)) }
-    if precautions.usesNewConnection { curl_set_number(handle, CURLOPT_FRESH_CONNECT, 1) }
-  }
-
-  private func setTLS(authorities: String?) {
-    // Waits to learn whether a connection that is being made can carry this request too.
-    curl_set_number(handle, CURLOPT_PIPEWAIT, 1)
-    if let file = exchange.tls.ca ?? authorities { curl_set_text(handle, CURLOPT_CAINFO, file) }
-    // libcurl keeps one parsed bundle for all connections, but only while no folder of certificates is set.
-    if exchange.tls.ca != nil || authorities != nil || curl_get_text(handle, CURLINFO_CAINFO) != nil {
-      curl_set_text(handle, CURLOPT_CAPATH, nil)
+    // In HTTP/2, libcurl would buffer for a stream that is paused, since others share its connection.
+    if precautions.usesHTTP1 || stream != nil {
+      curl_set_number(handle, CURLOPT_HTTP_VERSION, Int(CURL_HTTP_VERSION_1_1))
     }
-    if exchange.tls.ca != nil { curl_set_number(handle, CURLOPT_CA_CACHE_TIMEOUT, 0) }
-    if let file = exchange.tls.cert { curl_set_text(handle, CURLOPT_SSLCERT, file) }
-    if let file = exchange.tls.key { curl_set_text(handle, CURLOPT_SSLKEY, file) }
-    // With a pass phrase set, OpenSSL never asks for one on the terminal.
-    if exchange.tls.cert != nil { curl_set_text(handle, CURLOPT_KEYPASSWD, "") }
+    if asksForUpgrade {
+      curl_set_number(handle, CURLOPT_CONNECT_ONLY, 1)
+      curl_set_number(handle, CURLOPT_HTTPPROXYTUNNEL, 1)
+    }
+    if precautions.usesNewConnection { curl_set_number(handle, CURLOPT_FRESH_CONNECT, 1) }
   }
 
   private func setRequest() {
@@ -127,7 +131,7 @@ final class CurlTransfer {
     if exchange.method == "HEAD" {
       curl_set_number(handle, CURLOPT_NOBODY, 1)
     } else {
-      curl_set_size(handle, CURLOPT_MAXFILESIZE_LARGE, curl_off_t(exchange.maxSize))
+      if stream == nil { curl_set_size(handle, CURLOPT_MAXFILESIZE_LARGE, curl_off_t(exchange.maxSize)) }
       if exchange.body != nil || ["POST", "PUT", "PATCH"].contains(exchange.method) {
         let body = exchange.body ?? []
         curl_set_size(handle, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(body.count))
@@ -158,10 +162,19 @@ final class CurlTransfer {
 
   private func receive(_ start: UnsafeMutablePointer<CChar>?, _ count: Int, isHeader: Bool) -> Int {
     let bytes = UnsafeRawBufferPointer(start: start, count: count)
+    if let stream, stream.isOpen {
+      guard !isHeader else { return count }
+      stream.isPaused = !stream.hasRoom
+      guard !stream.isPaused else { return Int(CURL_WRITEFUNC_PAUSE) }
+      stream.add(bytes)
+      return count
+    }
     do {
       if isHeader {
         try reply.add(headerLine: bytes)
-        if reply.hasWholeHead { ignoreUnknownEncoding() }
+        guard reply.hasWholeHead else { return count }
+        ignoreUnknownEncoding()
+        openStreamIfAccepted()
       } else {
         try reply.add(body: bytes)
       }
@@ -170,6 +183,15 @@ final class CurlTransfer {
       refusal = error
       return 0
     }
+  }
+
+  private func openStreamIfAccepted() {
+    guard let stream else { return }
+    let head = HTTPReply(
+      status: curl_get_number(handle, CURLINFO_RESPONSE_CODE), headers: reply.headers, url: exchange.url)
+    guard head.isSuccess else { return }
+    curl_set_number(handle, CURLOPT_TIMEOUT_MS, 0)
+    then(.success(stream.open(after: head)))
   }
 
   /// Some servers send `Content-Encoding: UTF-8` or `binary`, which libcurl would refuse to decompress. It looks at this

@@ -46,6 +46,8 @@ final class CurlInbox: Sendable {
   enum Command {
     case start(id: Int, Exchange, then: @Sendable (Result<HTTPReply, FetchError>) -> Void)
     case cancel(id: Int)
+    case read(id: Int, then: CurlStream.Reader)
+    case write(id: Int, Bytes)
     case stop
   }
 

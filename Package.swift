@@ -10,11 +10,14 @@ func module(_ name: String, _ imports: [String] = []) -> Target {
   .target(name: name, dependencies: imports.map { .target(name: $0) })
 }
 
-func plugin(_ name: String, _ imports: [String] = [], hasCases: Bool = true) -> Target {
+func plugin(_ name: String, _ imports: [String] = [], hasCases: Bool = true, excluding more: [String] = []) -> Target {
   .target(
     name: "\(name)Plugin", dependencies: (["PluginKit"] + imports).map { .target(name: $0) },
-    path: "Plugins/\(name)", exclude: hasCases ? ["README.md", "cases"] : ["README.md"])
+    path: "Plugins/\(name)", exclude: (hasCases ? ["README.md", "cases"] : ["README.md"]) + more)
 }
+
+/// Where a sink and a source of one name each need a page, the source's files are in `Source`.
+let sourceFiles = ["Source/README.md", "Source/cases"]
 
 func tests(_ name: String, _ imports: [String]) -> Target {
   .testTarget(name: "\(name)Tests", dependencies: imports.map { .target(name: $0) })
@@ -44,7 +47,7 @@ let libraries: [Target] = [
 let plugins: [Target] = [
   plugin("Atom", hasCases: false),
   plugin("Chat", ["WebhookPlugin"], hasCases: false),
-  plugin("Email", ["CCurl"], hasCases: false),
+  plugin("Email", ["Transport"], hasCases: false),
   plugin("Exec", ["Reading"]),
   plugin("File", ["Reading", "Printing"]),
   plugin("HackerNews"),
@@ -52,21 +55,21 @@ let plugins: [Target] = [
   plugin("HTTP", ["Reading", "Auth"]),
   plugin("Image"),
   plugin("Marvel"),
-  plugin("MQTT", ["Reading", "Auth", "CMosquitto"], hasCases: false),
+  plugin("MQTT", ["Reading", "CMosquitto"], hasCases: false, excluding: sourceFiles),
   plugin("NewsAPI"),
   plugin("OpenWeatherMap"),
   plugin("Pixabay"),
   plugin("RSS", ["Reading", "Auth"]),
   plugin("Singer", ["Programs"]),
   plugin("SQL", ["PostgresStore"], hasCases: false),
-  plugin("SSE", ["Reading", "Auth"], hasCases: false),
+  plugin("SSE", ["Reading", "Auth"]),
   plugin("Stdin", ["Reading"]),
   plugin("Stdout", ["Printing"], hasCases: false),
   plugin("Timer"),
   plugin("TMDb"),
   plugin("Values", ["Reading"]),
-  plugin("Webhook", ["Reading", "Auth", "HTTPServer"], hasCases: false),
-  plugin("WebSocket", ["Reading", "Auth", "CWslay"], hasCases: false),
+  plugin("Webhook", ["Reading", "Auth", "HTTPServer"], hasCases: false, excluding: sourceFiles),
+  plugin("WebSocket", ["Reading", "Auth", "CWslay"]),
 ]
 
 // In the order of their imports: a module imports only what stands above it.

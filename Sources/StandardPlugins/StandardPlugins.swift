@@ -4,6 +4,7 @@ import HTMLPlugin
 import HTTPPlugin
 import HackerNewsPlugin
 import ImagePlugin
+import MQTTPlugin
 import MarvelPlugin
 import NewsAPIPlugin
 import OpenWeatherMapPlugin
@@ -11,10 +12,13 @@ import PixabayPlugin
 import PluginKit
 import RSSPlugin
 import SingerPlugin
+import SSEPlugin
 import StdinPlugin
 import TMDbPlugin
 import TimerPlugin
 import ValuesPlugin
+import WebSocketPlugin
+import WebhookPlugin
 
 /// The plugins that `scheduler` comes with.
 public let standardPlugins: [any SourcePlugin.Type] = [
@@ -25,15 +29,19 @@ public let standardPlugins: [any SourcePlugin.Type] = [
   HTTP.self,
   Image.self,
   Marvel.self,
+  MQTTSource.self,
   NewsAPI.self,
   OpenWeatherMap.self,
   Pixabay.self,
   RSS.self,
   Singer.self,
+  SSE.self,
   Stdin.self,
   Timer.self,
   TMDb.self,
   Values.self,
+  WebhookSource.self,
+  WebSocket.self,
 ]
 
 extension [any SourcePlugin.Type] {

@@ -1,7 +1,9 @@
 import AtomPlugin
 import ChatPlugin
+import EmailPlugin
 import ExecPlugin
 import FilePlugin
+import MQTTPlugin
 import PluginKit
 import SQLPlugin
 import SocketSink
@@ -23,4 +25,6 @@ package let standardSinks = [
   SinkType(ChatSink<Telegram>.self),
   SinkType(ChatSink<Ntfy>.self),
   SinkType(AtomSink.self),
+  SinkType(EmailSink.self),
+  SinkType(MQTTSink.self),
 ]

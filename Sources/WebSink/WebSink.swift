@@ -1,5 +1,6 @@
 import Configuration
 import Delivery
+import HTTPServer
 
 /// The `web` sink: a live page, server-sent events and metrics.
 package final class WebSink: ServerPlugin, InputNamingSink {
@@ -7,7 +8,7 @@ package final class WebSink: ServerPlugin, InputNamingSink {
   package static let summary = "Serves a live page, server-sent events and metrics."
 
   package struct Options: PluginOptions {
-    @Option("The address and port. 127.0.0.1:8080 by default.") var listen = Address(host: "127.0.0.1", port: 8080)
+    @Option("The address and port. 127.0.0.1:8080 by default.") var listen = ListenAddress(host: "127.0.0.1", port: 8080)
     @Secret("What clients must show. It is needed beyond loopback.") var token: String?
     @Option("How the page shows each input, by its name.") var inputs = InputFields()
 
@@ -17,37 +18,13 @@ package final class WebSink: ServerPlugin, InputNamingSink {
     var requiredToken: String? { token?.isEmpty == false ? token : nil }
   }
 
-  /// `HOST:PORT`. A port alone is on 127.0.0.1, and `:PORT` is on every interface.
-  struct Address: OptionValue {
-    let host: String
-    let port: Int
-    /// As it was written, with the host filled in.
-    var text = ""
-
-    var isLoopback: Bool {
-      ["localhost", "::1"].contains(host) || host.hasPrefix("127.") && !host.contains(where: \.isLetter)
-    }
-
-    static var optionType: OptionType { OptionType(.text) }
-
-    static func read(_ input: OptionInput) throws(OptionError) -> Address? {
-      guard let written = try input.json().text else { return nil }
-      let text =
-        UInt16(written) != nil ? "127.0.0.1:" + written : written.hasPrefix(":") ? "0.0.0.0" + written : written
-      guard let address = WebAddress("http://" + text), text.hasSuffix(":\(address.port)"), !text.contains("/") else {
-        throw OptionError(expected: "an address and port, such as 127.0.0.1:8080")
-      }
-      return Address(host: address.host, port: address.port, text: text)
-    }
-  }
-
   package static func destination(of options: Options) -> SinkDestination? {
     .address(host: options.listen.host, port: options.listen.port)
   }
 
   package static func mistakes(in options: Options) -> [OptionMistake] {
     guard !options.listen.isLoopback, options.requiredToken == nil else { return [] }
-    let message = "other machines can reach \(options.listen.text), so this sink needs a 'token'"
+    let message = "other machines can reach \(options.listen), so this sink needs a 'token'"
     return [OptionMistake(message, at: .value("listen"))]
   }
 

@@ -71,6 +71,7 @@ struct Hop: Sendable {
     exchange.plugin = policy.plugin
     exchange.tls = request.tls
     exchange.proxy = request.proxy
+    exchange.staysOpen = request.staysOpen
     exchange.isSignIn = isSignIn
     exchange.volatileParameters = request.volatileParameters
     exchange.pageTokens = request.pageTokens

@@ -15,6 +15,8 @@ public struct HTTPReply: Sendable {
   package var redirection: Redirection?
   /// The cookies that earlier replies had set when this one came.
   package var earlierCookies = CookieJar()
+  /// The rest of the reply to a request that `staysOpen`. Nil if the reply is a failure, or comes from a recording.
+  package var connection: (any OpenConnection)?
 
   package struct Redirection: Sendable {
     /// A hash of the address at which the redirects ended.

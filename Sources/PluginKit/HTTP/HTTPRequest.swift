@@ -27,6 +27,8 @@ public struct HTTPRequest: Sendable {
   package var cookies = CookieJar()
   /// Whether the plugin reads `HTTPReply.content` piece by piece, so that a body in a file need not be loaded.
   package var readsBodyInPieces = false
+  /// Whether the reply is read through `HTTPReply.connection`, for as long as it lasts: see `Exchange.staysOpen`.
+  package var staysOpen = false
   /// Makes the request conditional. The engine sets it.
   package var condition: RequestCondition?
 

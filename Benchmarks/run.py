@@ -15,6 +15,7 @@ import holding
 import pages
 import parents
 import polling
+import pushing
 import reactive
 import tables
 import waiting
@@ -32,6 +33,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "join": holding.join,
     "window": holding.window,
     "fan-out": waiting.fan_out,
+    "webhooks": pushing.webhooks,
     "idle": waiting.idle,
     "start": waiting.start,
     "parents": parents.idle_values,

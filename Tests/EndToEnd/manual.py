@@ -8,7 +8,7 @@ from harness import ROOT
 
 PAGES = sorted(
     path
-    for pattern in ("*.md", "docs/**/*.md", "Plugins/*/README.md", "Examples/README.md", "Examples/*/README.md")
+    for pattern in ("*.md", "docs/**/*.md", "Plugins/**/README.md", "Examples/README.md", "Examples/*/README.md")
     for path in ROOT.glob(pattern)
 )
 

@@ -10,9 +10,12 @@ import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from harness import PATIENCE, Running, Site, column, free_port, until
+from nodes import Cluster
 from push_servers import PASSWORD, SLOW_FILTER, configure, is_open, kill, post, saved
+from test_cluster import cluster, feeds, server  # noqa: F401
 
 
 def hook(name: str, port: int, options: str = "", keys: str = "") -> str:
@@ -180,3 +183,26 @@ def test_check_refuses_two_feeds_on_one_path(site: Site) -> None:
     assert "each value needs its own" in site.call("check", status=2).err
     configure(site, hook("a", 8090, 'path: "/a/{{ $each }}"', "forEach: [x, y]"), hook("b", 8091, "path: /a/x"))
     site.call("check")
+
+
+def test_one_node_serves_all_paths_of_a_listener_and_another_takes_over(cluster: Cluster) -> None:  # noqa: F811
+    port, names = free_port(), [f"a{number}" for number in range(8)]
+    cluster.configure(feeds(*(hook(name, port) for name in names)), sinks="out: {type: file, path: out.ndjson}")
+    nodes = cluster.start_all(2)
+
+    def deliver(id: int) -> None:
+        for name in names:
+            until(partial(is_stored, name, id), f"a 200 from {name}")
+
+    def is_stored(name: str, id: int) -> bool:
+        with contextlib.suppress(OSError):
+            return post(port, f"/{name}", {"id": id}) == 200
+        return False
+
+    deliver(1)
+    holder, other = sorted(nodes, key=lambda node: -sum(n["feeds"] for n in node.ask("status")["nodes"].values() if n["self"]))
+    kill(holder.running)
+    deliver(1)
+    deliver(2)
+    until(lambda: len(other.lines()) >= 16, "the records")
+    assert [(record["feed"], record["id"]) for record in other.lines()] == [(name, id) for id in "12" for name in names]

@@ -41,6 +41,8 @@ package struct FeedDefinition: Sendable {
   package var forEach: [Each]?
   /// The feed or stream that `forEach.from` names.
   package var parent: String?
+  /// Where it listens, if it does. In a cluster, the feeds of one address run on one node.
+  package var listenAddress: String?
   package var filter: Expression?
   package var emit = Emit.changes([.added, .changed])
   package var skipsFirstRun = false

@@ -21,6 +21,7 @@ struct FeedReader {
   private(set) var links: FeedLinks
   /// The feed that reads standard input.
   private var stdinFeed: String?
+  private var listeningFeeds = ListeningFeeds()
 
   init(names: Names, uses: PluginUses, checker: Checker) {
     links = FeedLinks(names: names, checker: checker)
@@ -41,6 +42,9 @@ struct FeedReader {
       self.feed(named: member.key, in: section)
     }
     if let feed, unset.isEmpty, feed.source.plugin.readsStandardInput { claimStdin(for: feed, at: member.position) }
+    if let feed, unset.isEmpty, feed.listenAddress != nil, let mistake = listeningFeeds.claimPaths(of: feed) {
+      checker.report(mistake, at: member.position)
+    }
     guard !unset.isEmpty else { return feed.map(Outcome.feed) ?? .wrong }
     checker.notices.append("the optional feed \(member.key.quoted) is skipped: \(unset.summary)")
     return .skipped
@@ -104,6 +108,7 @@ struct FeedReader {
     feed.was = was
     feed.addsDiff = diff == true
     feed.isPaused = paused == true
+    feed.listenAddress = (plugin as? any ListeningSource)?.address
     feed.filter = filter
     feed.emit = emit ?? feed.emit
     feed.source.watch = watch ?? feed.source.watch

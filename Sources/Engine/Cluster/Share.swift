@@ -20,12 +20,15 @@ struct Share {
   private var held: Set<Int>?
   /// For each name that shares a unit with others, the name by which that unit is hashed.
   private var units: [String: String] = [:]
+  /// A feed that listens is hashed by its address, so that the one node that opens the port has all its paths.
+  private var listenAddresses: [String: String] = [:]
 
   private init() {}
 
   init(of configuration: Configuration, buckets: Set<Int>) {
     held = buckets
     units = Self.units(of: configuration)
+    for feed in configuration.feeds { listenAddresses[feed.name] = feed.listenAddress }
     routes = ForwardingRoutes(configuration, units: units)
   }
 
@@ -76,7 +79,8 @@ struct Share {
   private func bucket(name: String) -> Int { Cluster.bucket(of: Digest(of: units[name] ?? name).low) }
 
   private func bucket(feed: String, each: Digest) -> Int {
-    Cluster.bucket(of: Digest(of: feed).followed(by: each).low)
+    if let address = listenAddresses[feed] { return Cluster.bucket(of: Digest(of: address).low) }
+    return Cluster.bucket(of: Digest(of: feed).followed(by: each).low)
   }
 
   private static func units(of configuration: Configuration) -> [String: String] {

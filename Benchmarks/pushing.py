@@ -71,7 +71,9 @@ def webhooks(stage: Stage, count: int = 50_000) -> None:
             cpu, peak = process_seconds(process.pid), megabytes(process.pid, "VmHWM")
         if len(set(stored := ids(place))) != count or len(stored) != count:
             raise SystemExit(f"{len(stored)} records came of {count} webhooks")
-        cells = f"{statistics.median(delays):.1f} | {statistics.quantiles(delays, n=100)[-1]:.1f} | {cpu:.2f} | {peak:.0f}"
+        cells = (
+            f"{statistics.median(delays):.1f} | {statistics.quantiles(delays, n=100)[-1]:.1f} | {cpu:.2f} | {peak:.0f}"
+        )
         print(f"| {run + 1} | {rate:,.0f} | {cells} |", flush=True)
 
 

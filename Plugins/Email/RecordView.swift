@@ -31,10 +31,12 @@ struct RecordView {
     summary = isInList ? nil : Self.filled(record["summary"])
     items = isInList ? [] : (members ?? []).map { RecordView($0, isInList: true) }
     let changes = (record["diff"].array ?? []).flatMap(Self.lines)
-    let isBare = !isInList && members == nil && link == nil && summary == nil && changes.isEmpty
+    let hasText = [link, summary].contains { $0 != nil }
+    let isBare = !isInList && members == nil && !hasText && changes.isEmpty
     let data = isBare ? record["data"].object ?? [:] : [:]
     details =
-      changes + data.prefix(Self.mostDetails).map { "\($0.key): \($0.value.text ?? "")".shortened(to: Self.longestDetail) }
+      changes
+      + data.prefix(Self.mostDetails).map { "\($0.key): \($0.value.text ?? "")".shortened(to: Self.longestDetail) }
   }
 
   var text: String {

@@ -87,7 +87,9 @@ struct SMTPDialogue {
   /// - Parameter error: what libcurl says, or nil if the server has taken the mail.
   func outcome(error: String?) -> Outcome {
     guard let error else { return .sent(refusals: refusedRecipients.map(\.description)) }
-    if refusedRecipients.count == recipientCount, let last = refusedRecipients.last { return .refused(undeliverable(last)) }
+    if refusedRecipients.count == recipientCount, let last = refusedRecipients.last {
+      return .refused(undeliverable(last))
+    }
     guard let refusal else { return .failed(error) }
     // A refused sender would cost every mail, so it is waited for. Only 552, too large, is about this one.
     let isAboutMail = refusal.stage == .message || refusal.stage == .sender && refusal.code == 552

@@ -23,8 +23,7 @@ final class BrokerConnection: @unchecked Sendable {
   private static let mostReads = 1000
   private static let mostBytes = 1 << 20
 
-  /// The table of functions is written once, while it is loaded.
-  nonisolated(unsafe) private static let loadedLibrary: Result<mosquitto_library, FetchError> = {
+  private static let loadedLibrary: Result<mosquitto_library, FetchError> = {
     var library = mosquitto_library()
     guard let reason = mosquitto_library_load(&library) else { return .success(library) }
     return .failure(
@@ -147,7 +146,8 @@ final class BrokerConnection: @unchecked Sendable {
     // The library takes a client's certificate only together with some authorities.
     let folder: String? = files.ca == nil ? "/etc/ssl/certs" : nil
     // With a callback for the pass phrase, OpenSSL never asks for one on the terminal.
-    try check(library.mosquitto_tls_set(handle, files.ca, folder, files.cert, files.key ?? files.cert) { _, _, _, _ in 0 })
+    try check(
+      library.mosquitto_tls_set(handle, files.ca, folder, files.cert, files.key ?? files.cert) { _, _, _, _ in 0 })
   }
 
   private func connect(within timeout: Duration, isCancelled: () -> Bool) throws(FetchError) {

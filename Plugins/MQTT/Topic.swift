@@ -25,11 +25,14 @@ enum Topic {
 
   /// Fetched text as a part of one level: what would end the level, or is not allowed, becomes `_`.
   static func level(of text: String) -> String {
-    String(String.UnicodeScalarView(text.unicodeScalars.map { $0 == "/" || isWildcard($0) || isForbidden($0) ? "_" : $0 }))
+    String(
+      String.UnicodeScalarView(text.unicodeScalars.map { $0 == "/" || isWildcard($0) || isForbidden($0) ? "_" : $0 }))
   }
 
   private static func levels(of text: String) -> [String] {
-    text.utf8.split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false).map { String(decoding: $0, as: UTF8.self) }
+    text.utf8.split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false).map {
+      String(decoding: $0, as: UTF8.self)
+    }
   }
 
   private static func isText(_ text: String) -> Bool {

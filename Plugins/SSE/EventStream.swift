@@ -36,7 +36,9 @@ final class EventStream: StreamProtocol {
 
   func begin(after reply: HTTPReply) throws(FetchError) {
     guard reply.isSuccess else { throw FetchError(reply) }
-    guard reply.status != 204 else { throw FetchError(.http, "HTTP 204: the server has no stream to give", status: 204) }
+    guard reply.status != 204 else {
+      throw FetchError(.http, "HTTP 204: the server has no stream to give", status: 204)
+    }
     headers = .object(JSONObject(reply.headers.entries.map { ($0.name, .string($0.value)) }))
     // A scripted reply need not have a type.
     guard reply.connection != nil, let type = reply.headers["content-type"] else { return }

@@ -12,8 +12,7 @@ final class WebSocketFrames {
     case broken
   }
 
-  /// The table of functions is written once, while it is loaded.
-  nonisolated(unsafe) private static let loadedLibrary: Result<wslay_library, FetchError> = {
+  private static let loadedLibrary: Result<wslay_library, FetchError> = {
     var library = wslay_library()
     guard let reason = wslay_library_load(&library) else { return .success(library) }
     return .failure(

@@ -31,7 +31,8 @@ package final class HTTPServer: @unchecked Sendable {
   package convenience init(
     _ address: ListenAddress, maxConnections: Int, handle: @escaping @Sendable (WebRequest) -> WebReply
   ) throws(HTTPServerError) {
-    try self.init(address, maxConnections: maxConnections, screen: { _ in .accept(maxBodyLength: 1 << 20, handle: handle) })
+    try self.init(
+      address, maxConnections: maxConnections, screen: { _ in .accept(maxBodyLength: 1 << 20, handle: handle) })
   }
 
   /// Starts to listen.

@@ -20,7 +20,9 @@ extension WebReply {
     var buffer = Bytes(repeating: 0, count: 64 << 10)
     var watched = pollfd(fd: socket, events: Int16(POLLIN), revents: 0)
     while case let left = deadline - SystemClock.monotonic.now, left > .zero {
-      guard poll(&watched, 1, Int32(left / .milliseconds(1))) > 0, recv(socket, &buffer, buffer.count, 0) > 0 else { return }
+      guard poll(&watched, 1, Int32(left / .milliseconds(1))) > 0, recv(socket, &buffer, buffer.count, 0) > 0 else {
+        return
+      }
     }
   }
 }

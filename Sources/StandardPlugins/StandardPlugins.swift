@@ -11,8 +11,8 @@ import OpenWeatherMapPlugin
 import PixabayPlugin
 import PluginKit
 import RSSPlugin
-import SingerPlugin
 import SSEPlugin
+import SingerPlugin
 import StdinPlugin
 import TMDbPlugin
 import TimerPlugin

@@ -8,7 +8,8 @@ package final class WebSink: ServerPlugin, InputNamingSink {
   package static let summary = "Serves a live page, server-sent events and metrics."
 
   package struct Options: PluginOptions {
-    @Option("The address and port. 127.0.0.1:8080 by default.") var listen = ListenAddress(host: "127.0.0.1", port: 8080)
+    @Option("The address and port. 127.0.0.1:8080 by default.") var listen = ListenAddress(
+      host: "127.0.0.1", port: 8080)
     @Secret("What clients must show. It is needed beyond loopback.") var token: String?
     @Option("How the page shows each input, by its name.") var inputs = InputFields()
 

@@ -21,12 +21,16 @@ def test_any_subject_and_text_arrive_as_they_were(site: Site) -> None:
     summary = "one\n.\n<b>two</b> " + "é" * 2000
     items = [{"id": n, "title": title, "summary": summary} for n, title in enumerate([*titles, "a\r\nBcc: e@x.net"])]
     with MailServer() as server:
-        configure(site, items, server.options.replace("bot@example.com", '"Añil, Inc. <bot@example.com>"') + ", to: a@x.org")
+        configure(
+            site, items, server.options.replace("bot@example.com", '"Añil, Inc. <bot@example.com>"') + ", to: a@x.org"
+        )
         site.once()
     assert server.subjects == [*titles, "a  Bcc: e@x.net"] and server.recipients == [["a@x.org"]] * 5
     for mail in server.mails:
         assert [defect for part in mail.walk() for defect in part.defects] == [] and mail["Bcc"] is None
-        assert [(who.display_name, who.addr_spec) for who in mail["From"].addresses] == [("Añil, Inc.", "bot@example.com")]
+        assert [(who.display_name, who.addr_spec) for who in mail["From"].addresses] == [
+            ("Añil, Inc.", "bot@example.com")
+        ]
         assert mail["Date"].datetime is not None
         assert summary in content(mail, "plain") and "&lt;b&gt;two" in content(mail, "html")
 

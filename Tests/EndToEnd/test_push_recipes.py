@@ -58,7 +58,11 @@ def test_new_posts_come_in_one_mail(site: Site, service: Service) -> None:
             service["/feed.xml"], service["/atom.xml"] = rss(*first), rss(*second)
             site.once()
     assert server.subjects == ["New posts: 3"] and server.logins == [("bot@example.com", PASSWORD)]
-    assert sorted(re.findall(r"Post (\d)\nhttps://example.com/\1", content(server.mails[0], "plain"))) == ["3", "4", "5"]
+    assert sorted(re.findall(r"Post (\d)\nhttps://example.com/\1", content(server.mails[0], "plain"))) == [
+        "3",
+        "4",
+        "5",
+    ]
 
 
 def test_the_lines_that_a_page_has_changed_come_by_mail(site: Site, service: Service) -> None:

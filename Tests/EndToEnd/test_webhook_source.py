@@ -200,7 +200,9 @@ def test_one_node_serves_all_paths_of_a_listener_and_another_takes_over(cluster:
         return False
 
     deliver(1)
-    holder, other = sorted(nodes, key=lambda node: -sum(n["feeds"] for n in node.ask("status")["nodes"].values() if n["self"]))
+    holder, other = sorted(
+        nodes, key=lambda node: -sum(n["feeds"] for n in node.ask("status")["nodes"].values() if n["self"])
+    )
     kill(holder.running)
     deliver(1)
     deliver(2)

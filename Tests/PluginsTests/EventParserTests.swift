@@ -35,7 +35,8 @@ private func events(of bytes: Bytes, limit: Int = 100, random: inout SeededRando
 @Test func anEventPastTheLimitCostsOnlyItself() {
   var random = SeededRandom(seed: 2)
   let long = "data: " + String(repeating: "x", count: 99) + "\n"
-  let found = events(of: Bytes("\(long)id: 1\n\ndata: 12345\ndata: 67890\n\ndata: ok\n\n".utf8), limit: 10, random: &random)
+  let found = events(
+    of: Bytes("\(long)id: 1\n\ndata: 12345\ndata: 67890\n\ndata: ok\n\n".utf8), limit: 10, random: &random)
   #expect(found.map(\.isTooLong) == [true, true, false])
   #expect(found.map(\.data.text) == ["", "", "ok"] && found[0].id == "1")
 }

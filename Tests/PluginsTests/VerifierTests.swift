@@ -45,7 +45,8 @@ private func verifier(_ options: JSON) throws -> Verifier {
   // The HMAC-SHA256 of `100.{}`, by Python's hmac.
   let right = "c6f83d1299d89edde402f454f083411c5dfb811e9399b1bf9776080fdf321887"
   let headers = ["t=100,v1=00,v1=\(right)", "t=100,v0=\(right)", "t=101,v1=\(right)", "v1=\(right)"]
-  #expect(headers.map { stripe.isSigned(Bytes("{}".utf8), headers: ["stripe-signature": $0]) } == [true, false, false, false])
+  #expect(
+    headers.map { stripe.isSigned(Bytes("{}".utf8), headers: ["stripe-signature": $0]) } == [true, false, false, false])
   for time in ["", "x", "9223372036854775807", "-9223372036854775808"] {
     #expect(stripe.complaint(aboutHeaders: ["stripe-signature": "t=\(time)"], at: Instant(unixSeconds: 100)) != nil)
   }

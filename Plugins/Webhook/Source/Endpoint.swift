@@ -90,7 +90,8 @@ final class Endpoint: Sendable {
   private func answer(_ request: WebRequest) -> Answer {
     guard let content = request.content else { return refusal(413, "the body is longer than limits.bodySize") }
     let isLarge = content.count > ReplyBody.mostBytesInMemory
-    let early = isLarge ? Self.largeBodyLock.withLock { _ in answerWithoutStoring(request) } : answerWithoutStoring(request)
+    let early =
+      isLarge ? Self.largeBodyLock.withLock { _ in answerWithoutStoring(request) } : answerWithoutStoring(request)
     return early ?? store(Delivery(request))
   }
 

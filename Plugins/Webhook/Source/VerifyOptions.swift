@@ -25,7 +25,9 @@ struct VerifyOptions: PluginOptions {
   }
 
   func validate() throws(OptionError) {
-    let secrets = ["token": token, "hmac.secret": hmac?.secret, "stripe": stripe, "slack": slack].compactMapValues { $0 }
+    let secrets = ["token": token, "hmac.secret": hmac?.secret, "stripe": stripe, "slack": slack].compactMapValues {
+      $0
+    }
     guard secrets.count == 1, let (name, secret) = secrets.first else {
       throw OptionError("give one of token, hmac, stripe and slack")
     }

@@ -57,7 +57,9 @@ final class WebhookReceiver: PushSource {
     do throws(FetchError) {
       // An empty page tells the engine that the feed works.
       if try Listener.attach(endpoint, to: address, path: path) { return outlet.send([Page()]) }
-      guard triesLeft > 0 else { throw FetchError(.plugin, "another feed or value has this path on \(address) already") }
+      guard triesLeft > 0 else {
+        throw FetchError(.plugin, "another feed or value has this path on \(address) already")
+      }
       scheduler.after(.milliseconds(20)) { self.attach(triesLeft: triesLeft - 1) }
     } catch {
       outlet.finish(.failure(error))

@@ -16,7 +16,9 @@ package struct WebhookSource: ListeningSource {
     package init() {}
 
     package func validate() throws(OptionError) {
-      guard listen.port != 0 else { throw OptionError("senders need a fixed port, so it cannot be 0", option: "listen") }
+      guard listen.port != 0 else {
+        throw OptionError("senders need a fixed port, so it cannot be 0", option: "listen")
+      }
       guard listen.isLoopback || verify != nil else {
         throw OptionError("other machines can reach \(listen), so this feed needs 'verify'", option: "listen")
       }

@@ -25,7 +25,8 @@ package struct ServerURL<Schemes: URLSchemes>: OptionValue {
     }
     guard let text = try input.json().text else { return nil }
     guard let address = WebAddress(text), [Schemes.plain.name, Schemes.secure.name].contains(address.scheme) else {
-      throw OptionError(expected: "a URL that starts with \(Schemes.secure.name):// or \(Schemes.plain.name):// and a host")
+      throw OptionError(
+        expected: "a URL that starts with \(Schemes.secure.name):// or \(Schemes.plain.name):// and a host")
     }
     return ServerURL(address: address, isHostFromTemplate: isHostFromTemplate)
   }

@@ -54,12 +54,15 @@ final class ModestParser: @unchecked Sendable {
   }
 
   private static let outOfMemory = HTMLError("there is no memory for parsing the page", isLimit: true)
+  private static let tooTangled = HTMLError(
+    "the page's markup is so tangled that parsing it takes too much time or memory", isLimit: true)
 
   private static func tooDeep(_ maxDepth: Int) -> HTMLError {
     HTMLError("the page's elements are nested more than \(maxDepth) deep", isLimit: true, isTooDeep: true)
   }
 
   private func document(of utf8: Bytes, maxDepth: Int) throws(HTMLError) -> HTMLDocument {
+    guard !Self.hasManyGrowingEntities(utf8) else { throw Self.tooTangled }
     // Ordinary pages take about a tenth of this time, and of this memory for their text.
     let limits = modest_limits(
       depth: maxDepth, parts: Self.mostParts, attributes_of_tag: Self.mostAttributes,
@@ -72,9 +75,22 @@ final class ModestParser: @unchecked Sendable {
       throw HTMLError("the page has more than \(Self.mostParts) tags, texts and attributes", isLimit: true)
     case MODEST_TOO_MANY_ATTRIBUTES:
       throw HTMLError("a tag of the page has more than \(Self.mostAttributes) attributes", isLimit: true)
-    case MODEST_TOO_TANGLED:
-      throw HTMLError("the page's markup is so tangled that parsing it takes too much time or memory", isLimit: true)
+    case MODEST_TOO_TANGLED: throw Self.tooTangled
     default: throw Self.outOfMemory
+    }
+  }
+
+  /// Two entities are longer when decoded than as written. For every few thousand of them Modest copies the whole text,
+  /// and does so within one token, where no callback can stop it.
+  private static func hasManyGrowingEntities(_ utf8: Bytes) -> Bool {
+    ["&nGt;", "&nLt;"].contains { entity in
+      let run = Bytes(entity.utf8)
+      var start = 0
+      for _ in 0..<10_000 {
+        guard let found = utf8.firstIndex(ofRun: run, from: start) else { return false }
+        start = found + run.count
+      }
+      return true
     }
   }
 

@@ -78,6 +78,7 @@ import Testing
 
   private static let hostile: [(html: String, reason: String)] = [
     ("<a " + String(repeating: "b ", count: 100_000) + ">", "more than 1000 attributes"),
+    (String(repeating: "&nGt;", count: 20_000), "tangled"),
     (String(repeating: "<form><div></form>", count: 200), "nested more than 256 deep"),
     ("<p><b a='" + String(repeating: "x", count: 1 << 20) + "'>" + String(repeating: "<p>x", count: 9000), "tangled"),
   ]

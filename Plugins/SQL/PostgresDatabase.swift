@@ -5,6 +5,7 @@ import PostgresStore
 final class PostgresDatabase: SQLDatabase {
   /// The classes of SQLSTATE that blame a row: its values, a constraint, a trigger, a view's check, or its size.
   private static let refusalClasses: Set<Substring> = ["09", "21", "22", "23", "27", "44", "54", "P0"]
+  private static let manyRows = 500
   /// "schsql" in ASCII.
   private static let schemaLock = 0x7363_6873_716C
 
@@ -67,6 +68,7 @@ final class PostgresDatabase: SQLDatabase {
 
   /// `ON CONFLICT` would need a unique index, and a value for each NOT NULL column even of a row that exists.
   func upsert(_ rows: ArraySlice<RowChange>, into table: TableLayout) throws {
+    if rows.count >= Self.manyRows, rows.allSatisfy(\.isAddition), try tryToInsert(rows, into: table) { return }
     let statement = """
       , updated AS (
         UPDATE \(table.name) AS target SET \(table.updated.sql { "\($0.name) = given.c\($0.place)" })
@@ -79,6 +81,26 @@ final class PostgresDatabase: SQLDatabase {
 
   func delete(_ rows: ArraySlice<RowChange>, from table: TableLayout) throws {
     try run("DELETE FROM \(table.name) AS target USING given WHERE \(keyCondition(of: table))", given: rows, table.key)
+  }
+
+  /// Adds the rows without looking for them first, which takes a third less time.
+  /// Returns false, and has done nothing, if one of them is there or if no primary key would tell.
+  private func tryToInsert(_ rows: ArraySlice<RowChange>, into table: TableLayout) throws -> Bool {
+    let indexed = try query(
+      """
+      SELECT attname FROM pg_index JOIN pg_class ON pg_class.oid = indrelid
+      JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
+      WHERE indrelid = to_regclass($1) AND indisprimary AND indimmediate AND NOT relhastriggers AND NOT relhasrules
+      """, [table.name])
+    guard Set(indexed.map { $0[0].quotedForSQL }) == Set(table.key.map(\.name)) else { return false }
+    try query("SAVEPOINT insertion", [])
+    do {
+      try insert(rows, into: table)
+      return true
+    } catch is SinkRefusal {
+      try query("ROLLBACK TO insertion", [])
+      return false
+    }
   }
 
   private func insertion(into table: TableLayout) -> String {

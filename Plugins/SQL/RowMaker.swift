@@ -7,6 +7,8 @@ struct RowChange {
   /// A value for each of the sink's columns. In a removal, only those of the key are set.
   let values: [JSON]
   let isRemoval: Bool
+  /// Whether the record is `added`, so that its row is most likely missing.
+  let isAddition: Bool
   /// Nil in `append` mode.
   let key: Digest?
 }
@@ -50,7 +52,8 @@ struct RowMaker {
   func change(for record: SinkRecord) throws(FetchError) -> RowChange {
     let json = try record.json()
     let scope = record.scope
-    let isRemoval = !key.isEmpty && json["change"] == "removed"
+    let change = json["change"]
+    let isRemoval = !key.isEmpty && change == "removed"
     var values = [JSON](repeating: .null, count: columns.count)
     for place in columns.indices where !isRemoval || key.contains(place) {
       values[place] = try value(at: place, of: json, in: scope)
@@ -58,7 +61,8 @@ struct RowMaker {
     if let place = key.first(where: { values[$0].isNull }) {
       throw FetchError(.expression, "columns.\(columns[place]): it is part of the key, but came out null")
     }
-    return RowChange(values: values, isRemoval: isRemoval, key: digest(ofKey: key.map { values[$0] }))
+    return RowChange(
+      values: values, isRemoval: isRemoval, isAddition: change == "added", key: digest(ofKey: key.map { values[$0] }))
   }
 
   /// The key of a record, even if one of its other columns fails.

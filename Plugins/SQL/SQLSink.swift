@@ -6,7 +6,8 @@ package final class SQLSink: BlockingSinkPlugin {
   package static let name = "sql"
   package static let summary = "Keeps a table in SQLite or PostgreSQL, with each record exactly once."
   package static let placement = SinkPlacement.oneNode
-  package static let batchSize = 4 << 20
+  /// Keys come in no order, so each transaction rewrites much of the index. Large ones do that less often.
+  package static let batchSize = 16 << 20
   package static let longestBackoff = Duration.seconds(5)
   package static let takesRetry = true
 

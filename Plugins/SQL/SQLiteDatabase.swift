@@ -23,9 +23,11 @@ final class SQLiteDatabase: SQLDatabase {
       return turn
     }
     try turn.withLock { _ in
-      try query("PRAGMA cache_size = -16000", [])
-      // In this mode readers and the sink never wait for each other. A database that exists keeps its own.
-      if try query("PRAGMA page_count", []) == [["0"]] { try query("PRAGMA journal_mode = WAL", []) }
+      try query("PRAGMA cache_size = -32000", [])
+      guard try query("PRAGMA page_count", []) == [["0"]] else { return }
+      // A new file gets larger pages, which take fewer writes, and a mode in which readers and the sink never wait.
+      try query("PRAGMA page_size = 16384", [])
+      try query("PRAGMA journal_mode = WAL", [])
     }
   }
 

@@ -62,6 +62,13 @@ struct Column<Element: ArrayElement>: Parameter {
     count += 1
   }
 
+  /// Spares the array that `encoded` would make for each of very many values.
+  mutating func append(text: String?) {
+    elements.append(int32: text?.utf8.count ?? -1)
+    if let text { elements += text.utf8 }
+    count += 1
+  }
+
   var encoded: Bytes {
     var heading = Bytes()
     // Dimensions, whether NULLs may occur, the elements' type, their count, the first index.

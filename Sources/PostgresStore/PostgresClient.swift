@@ -43,7 +43,7 @@ package final class PostgresClient {
   package func run(_ sql: String, arrays: [[String?]]) throws(Failure) {
     let columns = arrays.map { values in
       var column = Column<Text>()
-      for value in values { column.append(value.map(Text.init)) }
+      for value in values { column.append(text: value) }
       return column
     }
     _ = try reply(to: sql, columns)

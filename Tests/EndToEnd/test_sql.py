@@ -92,6 +92,14 @@ def test_the_changes_of_one_batch_apply_in_their_order(database: Database) -> No
     assert database("select sku, price from products order by sku") == ["2|4", "3|4"]
 
 
+def test_many_added_records_update_the_rows_that_are_there_already(database: Database) -> None:
+    database.configure(PRODUCTS)
+    database.load([product(n, 1) for n in range(600)])
+    shutil.rmtree(database.site.folder / ".scheduler")
+    database.load([product(n, 2) for n in range(599, 1200)])
+    assert database("select price, count(*) from products group by 1 order by 1") == ["1|599", "2|601"]
+
+
 def test_a_table_that_exists_keeps_its_types_and_needs_no_unique_key(database: Database) -> None:
     database("create table products (sku integer, price integer, note text not null); ")
     database("insert into products values (7, 0, 'mine')")

@@ -62,7 +62,12 @@ package struct HTTP: SourcePlugin {
 
   package init(options: Options) { settings = HTTPSettings(options) }
 
-  package var behavior: SourceBehavior { SourceBehavior(isIncremental: settings.isIncremental) }
+  package var behavior: SourceBehavior {
+    var behavior = SourceBehavior(isIncremental: settings.isIncremental)
+    // No later poll reads a slice again, so a version that was dropped as a duplicate would be lost.
+    behavior.repeatsIDs = settings.slices != nil
+    return behavior
+  }
 
   package func publisher(in context: PollContext) -> some Publisher<Page, FetchError> {
     PagePublisher(client: context.http) { [settings] () -> any PageScript in

@@ -23,6 +23,8 @@ package protocol AuthKind: Authenticator {
   static var summary: String { get }
   /// Whether the whole value is a secret. A struct of options marks its secrets with `@Secret` instead.
   static var isSecret: Bool { get }
+  /// The options that are URLs for signing in, each as its path of keys. Fetched data may not choose their origins.
+  static var signInURLs: [[String]] { get }
 
   /// Nil if these options mean "no credentials", as an empty token does.
   init?(options: Options)
@@ -32,6 +34,7 @@ package protocol AuthKind: Authenticator {
 
 extension AuthKind {
   package static var isSecret: Bool { false }
+  package static var signInURLs: [[String]] { [] }
   package init?(_ authentication: Authentication) { nil }
 }
 

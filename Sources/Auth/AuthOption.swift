@@ -9,6 +9,7 @@ package struct AuthOption: OptionValue {
   package static let optionType = mapping(of: authKinds)
 
   package static func read(_ input: OptionInput) throws(OptionError) -> AuthOption? {
+    try input.requireConfiguredSignInOrigins()
     guard let input = try input.resolved() else { return nil }
     var given: [(name: String, option: AuthOption)] = []
     for kind in authKinds {
@@ -36,12 +37,20 @@ extension AuthKind {
     guard let setting = mapping.setting[name] else { return nil }
     do {
       return try Options.read(mapping.with(setting)).map { AuthOption(authenticator: Self(options: $0)) }
-    } catch  where setting.holdsStandInForSecret {
+    } catch  where mapping.with(setting).readsStandInForSecret {
       // A replay has no real key to read, and sends no credentials anyway.
       return AuthOption(authenticator: nil)
     } catch {
       throw OptionError(error.message, option: error.option.map { "\(name).\($0)" } ?? name)
     }
+  }
+}
+
+extension OptionInput {
+  /// In a `plugin.yaml`, the key comes through `$options`.
+  fileprivate var readsStandInForSecret: Bool {
+    setting.holdsStandInForSecret
+      || setting.uses(variable: "options") && Setting.value(scope.variables["options"] ?? .null).holdsStandInForSecret
   }
 }
 

@@ -9,6 +9,8 @@ package protocol SessionAuthKind: AuthKind {
   static var sessionName: String { get }
   /// The key under which the session is stored. Requests with the same key share a session. It must hold no secret.
   var sessionKey: [UInt8] { get }
+  /// Whether it signs in as a user, whose account a few wrong tries may lock. The gate then pauses after a refusal.
+  var sendsPassword: Bool { get }
 
   /// Signs in, and calls `then` exactly once. It is never cancelled. A failure fails all the requests that wait for it.
   func signIn(

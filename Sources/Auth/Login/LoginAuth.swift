@@ -7,7 +7,9 @@ struct LoginAuth: SessionAuthKind {
   static let name = "login"
   static let summary = "A request that signs in. Its cookies, or a token from its reply, go with later requests."
   static let sessionName = "login's session"
+  static let signInURLs = [["url"], ["page", "url"]] + OAuth2Auth.signInURLs.map { ["auth", OAuth2Auth.name] + $0 }
 
+  let sendsPassword = true
   let sessionKey: [UInt8]
   let secrets: [String]
   private let options: SignInOptions<LoginOptions>
@@ -19,10 +21,20 @@ struct LoginAuth: SessionAuthKind {
     self.options = options
     sessionKey = Digest(of: Self.name).followed(by: options.identity).bytes
     loginAddresses = [login.url, login.page?.url].compactMap { $0?.address }
-    let fields =
-      (login.form?.parameters.entries ?? []) + (login.body?.object?.map { ($0.key, $0.value.text ?? "") } ?? [])
-    // Forms have many names for a password, and `Secrets` knows only the usual one.
-    secrets = fields.filter { ["pass", "pwd"].contains(where: $0.name.lowercased().holds) }.map(\.value)
+    var fields = login.form?.parameters.json ?? login.body ?? .null
+    if let text = fields.string { fields = (try? JSON(parsing: text)) ?? Parameters(encoded: text).json }
+    secrets = Self.passwords(in: fields)
+  }
+
+  /// Forms have many names for a password, and `Secrets` knows only the usual one.
+  private static func passwords(in value: JSON, named name: String = "") -> [String] {
+    switch value {
+    case .object(let members): return members.flatMap { passwords(in: $0.value, named: $0.key) }
+    case .array(let elements): return elements.flatMap { passwords(in: $0, named: name) }
+    default:
+      guard ["pass", "pwd"].contains(where: name.lowercased().holds), let text = value.text else { return [] }
+      return [text]
+    }
   }
 
   func authorize(_ exchange: inout Exchange, in context: AuthContext) {

@@ -27,7 +27,7 @@ struct LoginOptions: PluginOptions {
   }
 }
 
-/// An address that gets the login's credentials, and whose origin must therefore not come from a fetched record.
+/// The address of a login or of its page.
 struct LoginURL: OptionValue {
   let address: WebAddress
 
@@ -35,9 +35,6 @@ struct LoginURL: OptionValue {
 
   static func read(_ input: OptionInput) throws(OptionError) -> LoginURL? {
     guard let text = try String.read(input) else { return nil }
-    if case .template(let template, _) = input.setting, template.usesInput, !template.fixesOrigin {
-      throw OptionError("a record may not choose where a login is sent; write the scheme and the host here")
-    }
     guard let address = WebAddress(text), address.isHTTP else { throw OptionError("it is no http(s) URL") }
     return LoginURL(address: address)
   }

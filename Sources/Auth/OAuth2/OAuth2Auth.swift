@@ -8,6 +8,7 @@ struct OAuth2Auth: SessionAuthKind {
   static let name = "oauth2"
   static let summary = "An OAuth 2 client. Its token is renewed when it expires or is refused."
   static let sessionName = "OAuth 2 tokens"
+  static let signInURLs = [["tokenURL"]]
 
   struct Options: PluginOptions {
     @Option("Where tokens are issued.") var tokenURL: String
@@ -51,6 +52,7 @@ struct OAuth2Auth: SessionAuthKind {
   }
 
   var secrets: [String] { [client.clientSecret, client.refreshToken, assertion?.secret].compactMap { $0 } }
+  var sendsPassword: Bool { moreParameters?.initial.parameters["password"] != nil }
   var shownInTests: JSON { ["tokenURL": .string(client.tokenURL), "clientID": .string(client.clientID)] }
 
   /// A new client secret keeps the stored tokens. A new refresh token in the configuration starts afresh.

@@ -16,6 +16,9 @@ struct SignAuth: AuthKind {
       if headers == nil && query == nil { throw OptionError("give headers, query or both") }
       for (name, option) in [("headers", headers), ("query", query)] {
         if case .template = option?.input.setting { throw OptionError("write it as a mapping", option: name) }
+        for entry in SignAuth.entries(of: option) {
+          if let mistake = entry.mistakeInKey { throw OptionError(mistake, option: "\(name).\(entry.name)") }
+        }
       }
     }
   }

@@ -26,4 +26,19 @@ struct SignEntry: Sendable {
       ["hmac_sha1(", "hmac_sha256(", "hmac_sha512("].contains(where: before.withoutOuterSpace.hasSuffix) ? quoted : nil
     }
   }
+
+  /// What is wrong with the key of an HMAC, as a trial shows. Any other failure may be due to the made-up request.
+  var mistakeInKey: String? {
+    let request: JSON = ["method": "GET", "path": "/", "query": "", "body": "{}", "time": 0]
+    do {
+      _ = try value.value(at: Instant(unixSeconds: 0), variables: ["request": request])
+      return nil
+    } catch {
+      // The whole message would quote the template, and so the key.
+      let mistakes = [
+        "the key is not valid base64", "the key is not valid hex", "the key's encoding must be \"base64\" or \"hex\"",
+      ]
+      return mistakes.first { error.message.holds($0) }
+    }
+  }
 }

@@ -67,11 +67,13 @@ struct ChangeDetector {
     var changes = PageChanges()
     if !mayHaveStoredIDs { changes.items.reserveCapacity(page.hashes.count) }
     var firstIndices: [Digest: Int]?
+    var idsInPage = Set<Digest>()
     for index in page.hashes.indices {
       var item = PageItem(index: index, hashes: page.hashes[index])
       if hasHints, let hints = page.contents.hints[index] { identifier.identify(&item, of: page, by: hints, in: &ids) }
       let present = ids.present?.find(item.id)
-      guard present?.isMet != true || feed.behavior.repeatsIDs else {
+      let mayRepeat = feed.behavior.repeatsIDs && idsInPage.insert(item.id).inserted
+      guard present?.isMet != true || mayRepeat else {
         let differs = present?.seen.watched != item.watched || differsFromFirst(item, of: page, &firstIndices)
         if differs { changes.conflictingIDs.append(page.record(at: index, id: item.newID).id) }
         continue

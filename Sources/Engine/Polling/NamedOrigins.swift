@@ -7,7 +7,7 @@ extension PluginUse {
   package func namedOrigins(in scope: Scope) -> [WebAddress]? {
     let options = plugin.options.filter(\.shape.isURL)
     guard !options.isEmpty || plugin.isProgram else { return nil }
-    let input = (try? input(scope: scope)) ?? inputWithoutFailedOptions(scope)
+    let input = configuredInput(in: scope)
     return options.compactMap { option in
       guard let setting = with[option.name] else { return option.shownDefault?.string.flatMap(WebAddress.init) }
       if case .template(let template, _) = setting, template.fixesOrigin {
@@ -28,8 +28,11 @@ extension PluginUse {
     return areFixed ? namedOrigins(in: Scope(now: .distantPast, each: nil))?.map(\.origin) : nil
   }
 
+  /// The options without any record, cursor or page.
+  ///
   /// A declared option may need a record, and fail without one. It is left out, so that the others still name origins.
-  private func inputWithoutFailedOptions(_ scope: Scope) -> OptionInput {
+  func configuredInput(in scope: Scope) -> OptionInput {
+    if let whole = try? self.input(scope: scope) { return whole }
     var input = OptionInput(with, scope: scope, folder: folder)
     guard case .mapping(let members) = declaredOptions else { return input }
     let values = members.map { ($0.key, (try? input.with($0.value).json()) ?? .null) }

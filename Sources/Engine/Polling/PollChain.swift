@@ -78,7 +78,10 @@ final class PollChain: Subscriber {
     if !context.cursor.isNull { scope.variables["cursor"] = context.cursor }
     if let time = job.memory.lastSuccess { scope.variables["lastSuccess"] = .string(time.iso8601) }
     do {
-      let input = try job.source.input(record: job.parent?.json ?? .null, scope: scope)
+      var input = try job.source.input(record: job.parent?.json ?? .null, scope: scope)
+      if job.plugin == nil, input.setting["auth"] != nil {
+        input.configuredVariables = job.source.configuredInput(in: job.configuredScope).scope.variables
+      }
       context.scope = input.scope
       self.scope = input.scope
       let plugin = if let shared = job.plugin { shared } else { try job.source.plugin.make(input) }

@@ -16,6 +16,8 @@ struct Hop: Sendable {
   let policy: RequestPolicy
   let knownSecrets: Secrets
   private let isSignIn: Bool
+  /// Whether the request signs in or has a session, so that any of its cookies may be a credential.
+  private let hasSession: Bool
   private var redirects = 0
   /// Where the permanent redirects before any temporary one began and ended, as messages show those addresses.
   private var move: (from: String, to: String)?
@@ -27,6 +29,7 @@ struct Hop: Sendable {
     self.request = request
     self.policy = policy
     self.isSignIn = isSignIn
+    hasSession = isSignIn || request.authenticator is any SessionAuthKind
     knownSecrets = secrets
     self.request.method = request.method.uppercased()
     self.request.authenticator = request.resolvedAuthenticator
@@ -65,7 +68,10 @@ struct Hop: Sendable {
       if let date = condition.lastModified { exchange.headers.entries.append(("If-Modified-Since", date)) }
     }
     exchange.headers.setUnlessGiven("User-Agent", Self.userAgent)
-    if let cookies = request.cookies.header(for: address) { exchange.headers.setUnlessGiven("Cookie", cookies) }
+    var jar = request.cookies
+    // The usual rules would also give a session to another port, or to a neighbouring host.
+    if hasSession && !isNamed { jar.keepOnly(setBy: address.origin) }
+    if let cookies = jar.header(for: address) { exchange.headers.setUnlessGiven("Cookie", cookies) }
     exchange.timeout = policy.timeout
     exchange.sender = policy.sender
     exchange.plugin = policy.plugin

@@ -138,6 +138,7 @@ final class PendingRequest: Cancellable {
         about: request.policy.sender)
       reply.url = request.unsignedURL
       reply.maxDepth = gate.limits.depth
+      reportOnSession(after: reply, for: request)
       applyRules(to: reply, for: request)
     }
   }
@@ -221,6 +222,16 @@ final class PendingRequest: Cancellable {
 
   private func refusal(in reply: HTTPReply, for request: PreparedRequest) -> AuthRefusal? {
     request.authenticator?.refusal(in: reply, context: authContext)
+  }
+
+  /// Many sites answer a wrong password with a 200, so only the next reply shows whether signing in has worked.
+  private func reportOnSession(after reply: HTTPReply, for request: PreparedRequest) {
+    guard grant != nil, let kind = request.authenticator as? any SessionAuthKind else { return }
+    if reply.isSuccess {
+      gate.sessions?.noteSuccess(of: kind)
+    } else if refusedBy != nil, refusal(in: reply, for: request) == .certain {
+      gate.sessions?.noteRefusal(of: kind, "\(request.shownAddress) refused the request even after signing in")
+    }
   }
 
   /// Some servers tie their challenge to a cookie. The cookies of a session come from signing in instead.

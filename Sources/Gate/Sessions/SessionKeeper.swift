@@ -41,6 +41,7 @@ final class SessionKeeper {
   private var waiting: [Bytes: [Answer]] = [:]
   /// By key, the uptime until which possible refusals are ignored.
   private var pausedUntil: [Bytes: Duration] = [:]
+  private var refusedPasswords = RefusedPasswords()
 
   init(state: GateState, isShared: Bool) {
     self.state = state
@@ -56,6 +57,9 @@ final class SessionKeeper {
       mask(session)
       return then(.success(Grant(session: session, isNew: false)))
     }
+    if waiting[key] == nil, let error = refusedPasswords.pause(of: need.kind, at: state.scheduler.uptime) {
+      return then(.failure(error))
+    }
     waiting[key, default: []].append(then)
     if waiting[key]?.count == 1 { consultStore(for: need) }
   }
@@ -69,6 +73,13 @@ final class SessionKeeper {
   func noteUselessSignIn(of kind: any SessionAuthKind) {
     pausedUntil[kind.sessionKey] = state.scheduler.uptime + Self.pauseAfterUselessSignIn
   }
+
+  /// The service has refused a sign-in, or the session that a sign-in has just given.
+  func noteRefusal(of kind: any SessionAuthKind, _ message: String) {
+    refusedPasswords.add(kind, message: message, at: state.scheduler.uptime)
+  }
+
+  func noteSuccess(of kind: any SessionAuthKind) { refusedPasswords.remove(kind) }
 
   private func mask(_ session: AuthSession) {
     for secret in session.secrets { state.log.secrets.add(passing: secret) }
@@ -98,6 +109,7 @@ final class SessionKeeper {
   }
 
   private func save(_ result: Result<AuthSession, FetchError>, for need: Need) {
+    if case .failure(let error) = result, error.kind == .auth { noteRefusal(of: need.kind, error.message) }
     let newSession = try? result.get()
     state.updateSession(under: need.kind.sessionKey) { row, _ in
       if var session = newSession {

@@ -19,6 +19,9 @@ package struct CookieJar: Equatable, Sendable {
     cookies.removeAll { cookie in other.cookies.contains { $0.name == cookie.name } }
   }
 
+  /// Removes the cookies that any other origin has set.
+  package mutating func keepOnly(setBy origin: String) { cookies.removeAll { $0.origin != origin } }
+
   /// Takes in a reply's `Set-Cookie` headers, which arrive joined by commas.
   package mutating func store(_ header: String, from address: WebAddress, at now: Instant) {
     for text in Self.split(header) where text.utf8.count <= Self.longestCookie && text.isFitForHeader {
@@ -69,6 +72,8 @@ private struct Cookie: Equatable, Sendable {
   var path: String
   var isSecure = false
   var hasExpired = false
+  /// The origin that set it. It is not stored with a session.
+  var origin: String?
 
   /// Nil if the text is no cookie, or if the host may not set it.
   init?(_ text: String, from address: WebAddress, at now: Instant) {
@@ -78,6 +83,7 @@ private struct Cookie: Equatable, Sendable {
     guard !name.isEmpty else { return nil }
     let attributes = Parameters(parts.dropFirst().reversed().map(Self.pair).map { ($0.lowercased(), $1) })
 
+    origin = address.origin
     domain = address.host
     path = attributes["path"].flatMap { $0.hasPrefix("/") ? $0 : nil } ?? Self.folder(of: address.path)
     isSecure = attributes["secure"] != nil

@@ -9,6 +9,8 @@ public struct OptionInput: Sendable {
   package var scope: Scope
   /// Where a path that a template gives starts from.
   package var folder: String
+  /// The scope's variables as they would be without any fetched data. Nil if the scope holds none.
+  package var configuredVariables: JSONObject?
 
   package init(_ setting: Setting, record: JSON = .null, scope: Scope, folder: String = ".") {
     self.setting = setting
@@ -31,7 +33,9 @@ public struct OptionInput: Sendable {
   }
 
   package func with(_ setting: Setting) -> OptionInput {
-    OptionInput(setting, record: record, scope: scope, folder: folder)
+    var input = self
+    input.setting = setting
+    return input
   }
 
   /// This input with a template at its top filled in; nil if it comes out null, which counts as not set.

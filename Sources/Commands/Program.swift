@@ -54,6 +54,8 @@ struct Exit: Error {
   /// For standard error; nil where all has been said.
   let message: String?
 
+  var isMisuse: Bool { status == 2 }
+
   /// Something failed at run time.
   static func failure(_ message: String? = nil) -> Exit { Exit(status: 1, message: message.map { "scheduler: \($0)" }) }
 

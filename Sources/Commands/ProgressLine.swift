@@ -8,8 +8,10 @@ final class ProgressLine: Sendable {
   private struct State {
     var isShown = false
     var isEnded = false
+    var hiddenUntil = SystemClock.monotonic.now + ProgressLine.delay
   }
 
+  private static let delay = Duration.seconds(1)
   private static let erase = "\r\u{1B}[K"
 
   private let state = Locked(State())
@@ -18,15 +20,13 @@ final class ProgressLine: Sendable {
   init(isWanted: Bool, describe: @escaping @Sendable () -> String) {
     guard isWanted else { return }
     SystemThread(name: "progress") { [state] in
-      var pause = Duration.seconds(1)
-      while state.wait(atMost: pause, for: { $0.isEnded ? true : nil }) == nil {
+      while state.wait(atMost: .milliseconds(200), for: { $0.isEnded ? true : nil }) == nil {
         let text = describe()
         state.withLock { state in
-          guard !state.isEnded else { return }
+          guard !state.isEnded, SystemClock.monotonic.now >= state.hiddenUntil else { return }
           state.isShown = true
           Self.write(Self.erase + text)
         }
-        pause = .milliseconds(200)
       }
     }
   }
@@ -36,10 +36,16 @@ final class ProgressLine: Sendable {
     state.withLock { Self.write((exchange(&$0.isShown, with: false) ? Self.erase : "") + line + "\n") }
   }
 
-  /// Takes the line off the screen.
+  /// Takes the line off the screen for good.
   func end() {
+    state.withLock { $0.isEnded = true }
+    makeRoom()
+  }
+
+  /// Takes the line off the screen for a second, because something else is about to be printed there.
+  func makeRoom() {
     state.withLock { state in
-      state.isEnded = true
+      state.hiddenUntil = SystemClock.monotonic.now + Self.delay
       if exchange(&state.isShown, with: false) { Self.write(Self.erase) }
     }
   }

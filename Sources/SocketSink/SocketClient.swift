@@ -61,7 +61,10 @@ package final class SocketClient {
     var rest = bytes[...]
     while !rest.isEmpty {
       let count = rest.withUnsafeBytes { Glibc.send(descriptor, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL)) }
-      guard count >= 0 || errno == EINTR else { throw SocketError(SystemError("write to \(path)").description) }
+      guard count >= 0 || errno == EINTR else {
+        let error = SystemError("write to \(path)", code: errno)
+        throw SocketError(error.description, isHangUp: error.code == EPIPE || error.code == ECONNRESET)
+      }
       rest.removeFirst(max(count, 0))
     }
   }
@@ -100,6 +103,6 @@ package final class SocketClient {
   package func ask(_ request: JSON) throws(SocketError) -> JSON {
     try send(request)
     while let line = try read() { if !line["op"].isNull { return line } }
-    throw SocketError("\(path) closed before it answered")
+    throw SocketError("\(path) closed before it answered", isHangUp: true)
   }
 }

@@ -90,6 +90,14 @@ def test_a_wrong_order_says_what_is_wrong(site: Site, call: str, message: str) -
     assert message in site.call(*call.split(), status=2).err
 
 
+def test_a_sink_can_be_filled_right_after_it_was_added(site: Site, service: Service) -> None:
+    site.start()
+    until(lambda: len(service.posted) == 2, "the deliveries")
+    site.configure(CONFIGURATION + '      second: {type: webhook, url: "$URL/hook"}')
+    site.call("resend", "second", "--after", "0")
+    until(lambda: len(service.posted) == 4, "the new sink's deliveries")
+
+
 def test_orders_keep_no_run_from_starting(site: Site) -> None:
     loop = "while [ ! -e enough ]; do scheduler pause hook && scheduler resume hook || exit 1; done"
     orders = site.spawn("sh", "-c", loop)

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import subprocess
+import time
 
 import pytest
 from harness import PATIENCE, ROOT, Site, column
@@ -121,3 +122,11 @@ def test_once_shows_progress_only_on_a_terminal(site: Site) -> None:
     site.configure("feeds: {ticks: {plugin: timer, forEach: [1, 2]}}")
     assert site.on_terminal("scheduler", "run", "--once").endswith("polled 2 of 2: 2 records\n")
     assert site.call("run", "--once").err == ""
+
+
+def test_a_long_round_shows_its_requests_and_makes_room_for_the_records(site: Site) -> None:
+    site.service["/slow"] = lambda: time.sleep(1.6) or [{"id": 1, "title": "At last"}]
+    site.configure('feeds: {slow: {plugin: http, with: {url: "$URL/slow"}}}')
+    progress, _, rest = site.on_terminal("scheduler", "run", "--once").rpartition("\r\x1b[K")
+    assert "polled 0 of 1: 0 records; 1 request in 1s" in progress
+    assert rest.endswith("At last\npolled 1 of 1: 1 record\n")

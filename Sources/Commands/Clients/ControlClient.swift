@@ -48,8 +48,19 @@ struct ControlClient {
   /// Sends a request and returns its reply. A bad request ends the command with status 2, and any other refusal with 1.
   @discardableResult
   func ask(_ request: some ControlRequest) throws(Exit) -> JSON {
+    guard let reply = try askUnlessItEnds(request) else { throw .failure("the program ended before it answered") }
+    return reply
+  }
+
+  /// Like `ask`, but nil if the program closes the connection first.
+  func askUnlessItEnds(_ request: some ControlRequest) throws(Exit) -> JSON? {
     let reply: JSON
-    do { reply = try client.ask(request.socketJSON) } catch { throw .failure(error.description) }
+    do {
+      reply = try client.ask(request.socketJSON)
+    } catch {
+      guard error.isHangUp else { throw .failure(error.description) }
+      return nil
+    }
     guard reply["op"] == "error" else { return reply }
     let message = (reply["message"].text ?? "refused").printableLine
     let cause = reply["cause"].string.flatMap(Refusal.Cause.init) ?? .badRequest

@@ -27,9 +27,9 @@ extension Command {
   private static func feedStatus(of name: String, _ arguments: Arguments, _ environment: CommandEnvironment)
     throws(Exit) -> JSON
   {
-    let client =
-      arguments.has(.socket) ? try ControlClient(arguments, environment) : try? ControlClient(arguments, environment)
-    if let client { return try client.ask(StatusRequest(feed: name)) }
+    let request = StatusRequest(feed: name)
+    guard !arguments.has(.socket) else { return try ControlClient(arguments, environment).ask(request) }
+    if let status = try (try? ControlClient(arguments, environment))?.askUnlessItEnds(request) { return status }
     let configuration = try environment.configurationWithoutKeys(arguments)
     return try StoredState.read(configuration) { state in
       let feed = try configuration.requestedFeed(name, secrets: state.secrets)

@@ -17,7 +17,7 @@ final class MainThreadEvents: Sendable {
 
   func post(_ event: Event) { waiting.withLock { if !$0.contains(event) { $0.append(event) } } }
 
-  var hasPending: Bool { !waiting.current.isEmpty }
+  var isStopWanted: Bool { waiting.current.contains(.signal) }
 
   /// Nil if the time runs out first.
   func next(atMost limit: Duration? = nil) -> Event? {

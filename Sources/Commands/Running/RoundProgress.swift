@@ -1,6 +1,7 @@
 import Configuration
 import Engine
 import Platform
+import Store
 
 /// The progress of `run --once` on a terminal.
 final class RoundProgress: Sendable {
@@ -34,18 +35,26 @@ final class RoundProgress: Sendable {
 
   let line: ProgressLine
   private let counts: Locked<Counts>
+  /// Whether records are printed on the terminal that shows the line.
+  private let sharesTerminal: Bool
 
   init(of configuration: Configuration, isOutputATerminal: Bool) {
     let counts = Locked(Counts(expected: configuration.feeds.reduce(0) { $0 + ($1.forEach?.count ?? 1) }))
     self.counts = counts
-    // Records that are printed on the same terminal show the progress, and would run into the line.
-    let sharesTerminal = isOutputATerminal && configuration.sinks.contains { $0.plugin?.destination == .standardOutput }
+    sharesTerminal = isOutputATerminal && configuration.sinks.contains { $0.plugin?.destination == .standardOutput }
     let start = SystemClock.monotonic.now
-    line = ProgressLine(isWanted: !sharesTerminal) {
+    line = ProgressLine(isWanted: true) {
       let current = counts.current
       let elapsed = Duration.seconds((SystemClock.monotonic.now - start).components.seconds)
       return "\(current.summary); \(counted(current.requests, "request")) in \(elapsed.readable)"
     }
+  }
+
+  /// Keeps the line out of the way of records, until the result is released. Call it before the sinks start, so that it
+  /// hears of each commit before they do.
+  func makeRoomForRecords(of store: any Store) -> (any AnyObject & Sendable)? {
+    guard sharesTerminal else { return nil }
+    return store.observe { [line] in line.makeRoom() }
   }
 
   func countingRequests(of transport: any HTTPTransport) -> any HTTPTransport {

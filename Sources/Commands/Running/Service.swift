@@ -36,6 +36,8 @@ final class Service {
     for notice in configuration.notices { log.info(notice) }
     defer { progress?.line.end() }
     guard let running = try open(options()) else { return }
+    let observation = progress?.makeRoomForRecords(of: running.store)
+    defer { withExtendedLifetime(observation) {} }
     do { try running.start() } catch { throw .failure(log.secrets.masked(error.description)) }
     guard arguments.has(.once) else { return serve(running) }
     guard waitForRound(running) else { throw .failure() }

@@ -53,7 +53,7 @@ private struct Backup {
     defer { progress.end() }
     func report(bytes: Int, seq: Int) throws(StoreError) {
       copied.withLock { $0 = Copied(bytes: bytes, seq: seq) }
-      if signals.hasPending { throw StoreError(.unavailable, "interrupted; no backup was made") }
+      if signals.isStopWanted { throw StoreError(.unavailable, "interrupted; no backup was made") }
     }
     // Of a shared store, this machine's cursors become those of the folder.
     let sinks = store is any SharedStore ? try StoredSinks.resolvingNames(in: configuration, on: store).sinks : []

@@ -14,7 +14,7 @@ extension Command {
     examples: ["scheduler history --last 20", "scheduler history news --since 2d --search 'solar ferry'"]
   ) { arguments, environment throws(Exit) in
     var request = HistoryRequest()
-    request.from = arguments.operands.first?.split(separator: ",").map(String.init)
+    request.from = arguments.operands.first?.split(separator: ",", omittingEmptySubsequences: false).map(String.init)
     request.id = arguments[.id]
     request.since = arguments[.since]
     request.search = arguments[.search]

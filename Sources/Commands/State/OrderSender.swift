@@ -22,10 +22,23 @@ struct OrderSender {
 
   /// - Returns: the reply, and the connection if a running program gave it.
   func send(_ request: some StateRequestHandler) throws(Exit) -> (reply: JSON, client: ControlClient?) {
-    guard let configuration else { return try ask(ControlClient(arguments, environment), request) }
+    let (reply, client) = try deliver(request)
+    var members = reply.object ?? [:]
+    members["op"] = nil
+    return (.object(members), client)
+  }
+
+  private func deliver(_ request: some StateRequestHandler) throws(Exit) -> (JSON, ControlClient?) {
+    guard let configuration else {
+      let client = try ControlClient(arguments, environment)
+      return (try client.ask(request), client)
+    }
     let deadline = SystemClock.monotonic.now + Self.patience
     while true {
-      if let client = try ControlClient.ifRunning(arguments) { return try ask(client, request) }
+      // If the program ends before it answers, the order is given again. That is safe, since it replaces the first.
+      if let client = try ControlClient.ifRunning(arguments), let reply = try ask(client, request) {
+        return (reply, client)
+      }
       if let reply = try store(request, for: configuration) { return (.object(reply), nil) }
       guard SystemClock.monotonic.now < deadline else {
         throw .failure(
@@ -35,10 +48,21 @@ struct OrderSender {
     }
   }
 
-  private func ask(_ client: ControlClient, _ request: some ControlRequest) throws(Exit) -> (JSON, ControlClient?) {
-    var reply = try client.ask(request).object ?? [:]
-    reply["op"] = nil
-    return (.object(reply), client)
+  private func ask(_ client: ControlClient, _ request: some ControlRequest) throws(Exit) -> JSON? {
+    while true {
+      do throws(Exit) {
+        return try client.askUnlessItEnds(request)
+      } catch {
+        // The order may name a sink or a feed that the program is just about to load.
+        guard error.isMisuse, wasJustEdited else { throw error }
+        usleep(100_000)
+      }
+    }
+  }
+
+  private var wasJustEdited: Bool {
+    let now = Instant.now.unixSeconds
+    return configuration?.files.contains { (now - 1...now).contains(stat(path: $0)?.st_ctim.tv_sec ?? 0) } == true
   }
 
   /// Nil if a run has the state.

@@ -20,6 +20,9 @@ struct WhyReport {
     self.feed = feed
     secrets = state.secrets
     if try StoredFeeds.isPaused(feed, in: state.store) { notes.append("the feed is paused") }
+    if state.configuration.state.location == .nowhere {
+      notes.append("with `path: none`, what a running program has seen is unknown to this command")
+    }
     if sighting.verdict == .unchanged, feed.skipsFirstRun {
       notes.append("if the feed's first poll had it, `firstRun: skip` kept it from being emitted")
     }

@@ -24,10 +24,15 @@ extension FetchRequest: SessionRequest {
   func check(in session: Session) throws(Refusal) {
     guard let running = session.feeds.all.first(where: { $0.name == feed }) else { return }
     guard !running.isPaused else { throw .badRequest("the feed '\(feed)' is paused; resume it first") }
-    // The values of `forEach.from` are not in the configuration. In a cluster, another node may have this one.
-    if let key, !(session.runtime.store is any SharedStore), running.instances[Digest(of: key)] == nil {
-      throw unknownValue(key, secrets: session.log.secrets)
+    // The values of `forEach.from` are not in the configuration, and another node may be the one that polls this one.
+    guard let key, running.definition.parent != nil, running.instances[Digest(of: key)] == nil else { return }
+    let isKnown: Bool
+    do {
+      isKnown = try StoredFeeds.isValue(key, of: running.definition, in: session.runtime.store)
+    } catch {
+      throw .unavailable(error.description)
     }
+    guard isKnown else { throw unknownValue(key, secrets: session.log.secrets) }
   }
 
   private func unknownValue(_ key: String, secrets: Secrets) -> Refusal {

@@ -2,11 +2,12 @@ import CWslay
 import Platform
 import PluginKit
 
-/// A client's WebSocket frames, through libwslay. It joins fragments and answers pings, and does no I/O itself.
+/// A client's WebSocket frames, through libwslay. It joins fragments and answers pings, but does no I/O.
 final class WebSocketFrames {
   enum Ending: Equatable {
     /// The server has closed the connection.
     case closed(code: Int, reason: String)
+    /// A message is too long even to be skipped.
     case tooLong
     /// The server has broken the protocol.
     case broken
@@ -22,22 +23,26 @@ final class WebSocketFrames {
           + "install it, on Debian as libwslay1"))
   }()
 
-  /// libwslay allocates for each fragment, so tiny ones could fill the memory without passing the limit on a message.
-  private static let mostFragments = 1 << 20
+  /// A message that passes the limit by no more than this is skipped. A longer one ends the connection.
+  private static let mostSkippedBytes = 16 << 20
 
   /// Set once no more messages can come.
   private(set) var ending: Ending?
 
   private let library: wslay_library
+  private let messageLimit: Int
   private var handle: wslay_event_context_ptr?
   private var input = Bytes()[...]
   private var output = Bytes()
-  private var messages: [Bytes] = []
-  /// The frames of the message that is not complete yet.
-  private var fragments = 0
+  private var messages: [Bytes?] = []
+  /// The message that is not complete yet, as far as it is within the limit, and its whole length so far.
+  private var unfinished = Bytes()
+  private var unfinishedLength = 0
+  private var isInControlFrame = false
 
   init(messageLimit: Int) throws(FetchError) {
     library = try Self.loadedLibrary.get()
+    self.messageLimit = messageLimit
     var callbacks = wslay_event_callbacks()
     callbacks.recv_callback = { _, buffer, size, _, frames in
       WebSocketFrames.at(frames)?.fill(UnsafeMutableRawBufferPointer(start: buffer, count: size)) ?? -1
@@ -50,19 +55,28 @@ final class WebSocketFrames {
       for index in 0..<count { mask?[index] = UInt8.random(in: 0...255) }
       return 0
     }
-    callbacks.on_frame_recv_end_callback = { _, frames in WebSocketFrames.at(frames)?.fragments += 1 }
+    callbacks.on_frame_recv_start_callback = { _, frame, frames in
+      guard let opcode = frame?.pointee.opcode else { return }
+      WebSocketFrames.at(frames)?.isInControlFrame = UInt32(opcode) >= WSLAY_CONNECTION_CLOSE.rawValue
+    }
+    callbacks.on_frame_recv_chunk_callback = { _, chunk, frames in
+      guard let chunk = chunk?.pointee else { return }
+      WebSocketFrames.at(frames)?.add(UnsafeBufferPointer(start: chunk.data, count: chunk.data_length))
+    }
     callbacks.on_msg_recv_callback = { _, message, frames in
       if let message { WebSocketFrames.at(frames)?.receive(message.pointee) }
     }
     guard library.wslay_event_context_client_init(&handle, &callbacks, Unmanaged.passUnretained(self).toOpaque()) == 0
     else { throw FetchError(.plugin, "libwslay could not start") }
-    library.wslay_event_config_set_max_recv_msg_length(handle, UInt64(clamping: messageLimit))
+    // The library's own buffering could not skip a message.
+    library.wslay_event_config_set_no_buffering(handle, 1)
+    library.wslay_event_config_set_max_recv_msg_length(handle, UInt64(messageLimit) + UInt64(Self.mostSkippedBytes))
   }
 
   deinit { library.wslay_event_context_free(handle) }
 
-  /// The messages that `piece` completes.
-  func messages(adding piece: Bytes) -> [Bytes] {
+  /// The messages that `piece` completes. Nil stands for one that is longer than the limit.
+  func messages(adding piece: Bytes) -> [Bytes?] {
     input = piece[...]
     while ending == nil, !input.isEmpty {
       let status = library.wslay_event_recv(handle)
@@ -72,7 +86,7 @@ final class WebSocketFrames {
       let isTooLong = library.wslay_event_get_status_code_sent(handle) == WSLAY_CODE_MESSAGE_TOO_BIG.rawValue
       ending = ending ?? (isTooLong ? .tooLong : .broken)
     }
-    if fragments > Self.mostFragments { ending = ending ?? .tooLong }
+    if unfinishedLength - messageLimit > Self.mostSkippedBytes { ending = ending ?? .tooLong }
     return exchange(&messages, with: [])
   }
 
@@ -108,16 +122,24 @@ final class WebSocketFrames {
     return part.count
   }
 
+  private func add(_ chunk: UnsafeBufferPointer<UInt8>) {
+    guard !isInControlFrame else { return }
+    unfinishedLength += chunk.count
+    if unfinishedLength <= messageLimit { unfinished.append(contentsOf: chunk) }
+  }
+
   private func receive(_ message: wslay_event_on_msg_recv_arg) {
-    let bytes = Bytes(UnsafeBufferPointer(start: message.msg, count: message.msg_length))
     switch UInt32(message.opcode) {
     case WSLAY_TEXT_FRAME.rawValue, WSLAY_BINARY_FRAME.rawValue:
-      fragments = 0
+      let bytes: Bytes? = unfinishedLength <= messageLimit ? unfinished : nil
       messages.append(bytes)
+      unfinished = []
+      unfinishedLength = 0
     case WSLAY_CONNECTION_CLOSE.rawValue:
       let code = message.status_code == 0 ? Int(WSLAY_CODE_NO_STATUS_RCVD.rawValue) : Int(message.status_code)
-      ending = .closed(code: code, reason: Bytes(bytes.dropFirst(2)).text)
-    default: fragments -= 1
+      let reason = UnsafeBufferPointer(start: message.msg, count: message.msg_length).dropFirst(2)
+      ending = .closed(code: code, reason: Bytes(reason).text)
+    default: break
     }
   }
 }

@@ -54,7 +54,10 @@ final class WebSocketStream: StreamProtocol {
     guard !bytes.isEmpty else { return ([], .failure(FetchError(.network, "the connection was lost"))) }
     let messages = frames.messages(adding: bytes)
     flush()
-    let pages = messages.map { reader.page(of: MessageReader.Message($0, variables: ["headers": headers])) }
+    let pages = messages.map { bytes -> Page in
+      guard let bytes else { return MessageReader.tooLong }
+      return reader.page(of: MessageReader.Message(bytes, variables: ["headers": headers]))
+    }
     return (pages, frames.ending.map(Self.completion))
   }
 

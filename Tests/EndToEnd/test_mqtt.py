@@ -83,6 +83,19 @@ def test_tls_and_the_password_are_checked(site: Site) -> None:
     assert PASSWORD not in running.output.err
 
 
+def test_fetched_data_cannot_widen_a_subscription(site: Site) -> None:
+    broker = Broker(site).start()
+    configure(
+        site,
+        'rooms: {plugin: values, with: {items: [{id: hall}, {id: "+"}]}}',
+        f'a: {{plugin: mqtt, forEach: {{from: rooms}}, with: {{{broker.options}, topics: "{{{{ $each.id }}}}/+"}}}}',
+    )
+    site.start()
+    broker.wait_for_subscription("hall/+")
+    assert "may not add + or #" in saved(site, 1, "errors")[0]["data"]["message"]
+    assert " +/+" not in broker.running.output.err
+
+
 def test_the_sink_publishes_in_order_and_waits_for_a_broker_that_is_away(site: Site) -> None:
     broker = Broker(site)
     rooms = [{"id": 0, "room": ""}, {"id": 1, "room": "a/+#\n"}, *({"id": n, "room": "hall"} for n in range(2, 300))]

@@ -14,8 +14,8 @@ struct BrokerSession: Sendable {
     let storedTopics = context.cursor["topics"].array?.compactMap(\.string) ?? []
     clientID = (context.isTrial ? nil : lastingID) ?? BrokerConnection.randomClientID()
     isLasting = !context.isTrial
-    topics = options.topics
-    formerTopics = storedTopics.filter { !options.topics.contains($0) }
+    topics = options.topics.all
+    formerTopics = storedTopics.filter { !options.topics.all.contains($0) }
   }
 
   var cursor: JSON { ["clientID": .string(clientID), "topics": .array((topics + formerTopics).map(JSON.string))] }

@@ -12,7 +12,7 @@ package struct MQTTSource: SourcePlugin {
   package struct Options: PluginOptions {
     @OptionGroup var broker: BrokerOptions
     @Option("The topics to subscribe to. `+` stands for one level, and a last `#` for all that follow.")
-    var topics: [String]
+    var topics: TopicFilters
     @Option("The name of the session at the broker. By default one is made up, and kept in the state.")
     var clientID: String?
     @MessageOptions(variables: ["topic"]) var reading: ReadingOptions
@@ -20,11 +20,7 @@ package struct MQTTSource: SourcePlugin {
     package init() {}
 
     package func validate() throws(OptionError) {
-      guard !topics.isEmpty else { throw OptionError("it needs a topic", option: "topics") }
       guard clientID != "" else { throw OptionError("it is empty", option: "clientID") }
-      guard let wrong = topics.first(where: { !Topic.isFilter($0) }) else { return }
-      throw OptionError(
-        "\(wrong.quoted) is no topic filter: + must be a whole level, and # the whole last one", option: "topics")
     }
   }
 
@@ -37,6 +33,9 @@ package struct MQTTSource: SourcePlugin {
   package func publisher(in context: PollContext) -> some Publisher<Page, FetchError> {
     PushPublisher(in: context, canBeReplayed: false) { [options] outlet throws(FetchError) in
       try options.broker.url.checkHost(in: context)
+      guard !(context.isEachFetched && options.topics.hasWildcardFromTemplate) else {
+        throw FetchError(.limit, "topics: with forEach.from, a template may not add + or #")
+      }
       return try MQTTReceiver(options, to: outlet, in: context)
     }
   }

@@ -4,6 +4,7 @@
 // Few configurations read a WebSocket, so libwslay is not linked but loaded when it is first needed.
 #define WSLAY_FUNCTIONS(F)                      \
   F(wslay_event_config_set_max_recv_msg_length) \
+  F(wslay_event_config_set_no_buffering)        \
   F(wslay_event_context_client_init)            \
   F(wslay_event_context_free)                   \
   F(wslay_event_get_read_enabled)               \

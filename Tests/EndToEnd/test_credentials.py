@@ -24,7 +24,6 @@ SIGN_INS = [
     "{login: {url: 'WHERE/in', form: {password: p}}}",
     "{login: {url: '$URL/in', page: {url: 'WHERE/in'}}}",
     "{login: {url: '$URL/in', auth: {oauth2: {tokenURL: 'WHERE/in', clientID: c, clientSecret: s}}}}",
-    "{oauth2: {tokenURL: 'WHERE/in', clientID: c, clientSecret: s}}",
 ]
 
 

@@ -7,7 +7,7 @@ struct LoginAuth: SessionAuthKind {
   static let name = "login"
   static let summary = "A request that signs in. Its cookies, or a token from its reply, go with later requests."
   static let sessionName = "login's session"
-  static let signInURLs = [["url"], ["page", "url"]] + OAuth2Auth.signInURLs.map { ["auth", OAuth2Auth.name] + $0 }
+  static let signInURLs = [["url"], ["page", "url"], ["auth", OAuth2Auth.name, "tokenURL"]]
 
   let sendsPassword = true
   let sessionKey: [UInt8]

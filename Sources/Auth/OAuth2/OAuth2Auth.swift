@@ -8,7 +8,6 @@ struct OAuth2Auth: SessionAuthKind {
   static let name = "oauth2"
   static let summary = "An OAuth 2 client. Its token is renewed when it expires or is refused."
   static let sessionName = "OAuth 2 tokens"
-  static let signInURLs = [["tokenURL"]]
 
   struct Options: PluginOptions {
     @Option("Where tokens are issued.") var tokenURL: String

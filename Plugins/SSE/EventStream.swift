@@ -39,7 +39,7 @@ final class EventStream: StreamProtocol {
     guard reply.status != 204 else {
       throw FetchError(.http, "HTTP 204: the server has no stream to give", status: 204)
     }
-    headers = .object(JSONObject(reply.headers.entries.map { ($0.name, .string($0.value)) }))
+    headers = reply.headers.json
     // A scripted reply need not have a type.
     guard reply.connection != nil, let type = reply.headers["content-type"] else { return }
     guard type.lowercased().hasPrefix("text/event-stream") else {

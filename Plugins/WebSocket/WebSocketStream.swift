@@ -44,7 +44,7 @@ final class WebSocketStream: StreamProtocol {
     guard reply.status == 101 else { throw FetchError(reply) }
     guard let proof = reply.headers["sec-websocket-accept"], proof == Checksum.sha1.base64(of: key + Self.keySuffix)
     else { throw FetchError(.decoding, "the server's Sec-WebSocket-Accept does not answer our key") }
-    headers = .object(JSONObject(reply.headers.entries.map { ($0.name, .string($0.value)) }))
+    headers = reply.headers.json
     connection = reply.connection
     for message in greetings { frames.queue(text: message.string.map { Bytes($0.utf8) } ?? message.serialized) }
     flush()

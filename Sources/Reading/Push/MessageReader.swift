@@ -69,8 +69,8 @@ package struct MessageReader {
     }
     // `curl --data` calls any body a form, so one that opens like JSON is read as JSON.
     guard type?.subtype == "x-www-form-urlencoded", opening == .other else { return try line(bytes) }
-    let fields = JSONObject(Parameters(encoded: bytes.text).entries.map { ($0.name, .string($0.value)) })
-    do { return try Document(.value(.object(fields)), as: .json, settings: reader.settings) } catch {
+    let fields = Parameters(encoded: bytes.text).json
+    do { return try Document(.value(fields), as: .json, settings: reader.settings) } catch {
       throw FetchError(error)
     }
   }

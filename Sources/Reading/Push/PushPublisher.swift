@@ -147,13 +147,16 @@ package final class PushOutlet: Subscription {
   private static func merged(_ messages: [Page]) -> [Page] {
     var pages: [Page] = []
     var page = Page()
-    var ids = Set<ByteKey>()
-    for message in messages {
+    var places: [ByteKey: (item: Int, message: Int)] = [:]
+    for (number, message) in messages.enumerated() {
       for item in message.items {
-        if !ids.insert(ByteKey(item.id)).inserted {
+        if let earlier = places[ByteKey(item.id)] {
+          // A copy within one message says nothing new, and a page for each would hold up the next messages.
+          if earlier.message == number, page.items[earlier.item] == item { continue }
           pages.append(exchange(&page, with: Page()))
-          ids = [ByteKey(item.id)]
+          places = [:]
         }
+        places[ByteKey(item.id)] = (page.items.count, number)
         page.items.append(item)
       }
       page.errors += message.errors

@@ -96,7 +96,8 @@ struct MessageTests {
   @Test func mistakesInSinksAreNamed() throws {
     try check([
       "{path: a}": "the sink 'out' needs 'type'",
-      "{type: fil, path: a}": "'fil' is not one of stdout, file, socket, webhook, exec, web; did you mean 'file'?",
+      "{type: fil, path: a}": "'fil' is not one of stdout, file, socket, webhook, exec, web, sql, slack, discord, "
+        + "telegram, ntfy, atom, email, mqtt; did you mean 'file'?",
       "{type: file}": "the sink 'out' needs 'path'",
       "{type: file, path: a-%y}": "a path may hold %Y, %m, %d and %H, and %% for a plain %",
       "{type: file, path: a}\n  again: {type: socket, path: ./b/../a}": "the sink 'out' has this path already",

@@ -156,6 +156,48 @@ def test_rows_that_a_crash_left_unconfirmed_are_not_added_again(database: Databa
     assert database("select n from log order by n") == list("1122334567")
 
 
+def test_renames_with_was_keep_the_records_that_wait(sqlite: Database) -> None:
+    def configure(feed: str, sink: str, feed_keys: str = "", sink_keys: str = "") -> None:
+        sqlite.site.configure(
+            f'feeds: {{{feed}: {{plugin: http, with: {{url: "$URL/a"}}, {feed_keys}}}}}\n'
+            f'sinks: {{{sink}: {{type: sql, url: "{sqlite.url}", {LOG}, {sink_keys}}}}}'
+        )
+
+    configure("a", "old", sink_keys="paused: true")
+    sqlite.load([{"id": 1}])
+    configure("b", "new", "was: a")
+    assert "was: old" in sqlite.site.call("check", "--state", status=1).out
+    configure("b", "new", "was: a", "was: old")
+    sqlite.site.call("check", "--state")
+    sqlite.load([{"id": 1}, {"id": 2}])
+    configure("b", "new")
+    sqlite.load([{"id": 1}, {"id": 2}, {"id": 3}])
+    assert sqlite("select n from log order by n") == ["1", "2", "3"]
+
+
+def test_of_two_nodes_one_writes_and_the_other_goes_on_after_a_resend(postgres: Database) -> None:
+    site = postgres.site
+    postgres("create table log (n integer)")
+    site.configure(
+        f'state: {{url: "{postgres.url}"}}\n'
+        'feeds: {a: {plugin: http, every: 100ms, with: {url: "$URL/a"}}}\n'
+        f'sinks: {{it: {{type: sql, url: "{postgres.url}", {LOG}}}}}'
+    )
+
+    def wait_for_rows(expected: str) -> None:
+        until(lambda: postgres("select n from log order by n") == list(expected), f"the rows {expected}")
+
+    site.service["/a"] = [{"id": 1}, {"id": 2}]
+    first = site.start()
+    wait_for_rows("12")
+    site.start()
+    site.call("resend", "it", "--after", "0")
+    wait_for_rows("1122")
+    first.stop()
+    site.service["/a"] = [{"id": 3}]
+    wait_for_rows("11223")
+
+
 def test_postgres_refuses_text_that_is_too_long_and_does_not_cut_it(postgres: Database) -> None:
     postgres("create domain code as varchar(3); create table products (sku code primary key, name char(3))")
     postgres.configure(PRODUCTS)

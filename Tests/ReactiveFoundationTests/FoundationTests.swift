@@ -7,7 +7,7 @@ import Testing
 
 extension Publisher {
   /// All the values, once the publisher has finished.
-  fileprivate func all() async throws -> [Output] {
+  func all() async throws -> [Output] {
     var all: [Output] = []
     for try await value in values { all.append(value) }
     return all
@@ -15,7 +15,7 @@ extension Publisher {
 }
 
 /// Runs the body with a run loop that sleeps on a thread of its own.
-private func withRunLoop(_ body: (RunLoop) async throws -> Void) async rethrows {
+func withRunLoop(_ body: (RunLoop) async throws -> Void) async rethrows {
   let made = Locked<Unchecked<RunLoop>?>(nil)
   let isDone = Locked(false)
   Thread.detachNewThread {

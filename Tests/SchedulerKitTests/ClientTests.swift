@@ -20,13 +20,14 @@ private final class Program {
 
   func start() async throws {
     let path = Path.join(Path.folder(of: Path.absolute(CommandLine.arguments[0])), "scheduler")
-    let words = [path, "run", "--log-level", "error", "-c", folder["plugins.yaml"]].map { strdup($0) }
+    let command: [String] = [path, "run", "--log-level", "error", "-c", folder["plugins.yaml"]]
+    let words: [UnsafeMutablePointer<CChar>?] = command.map { word in word.withCString { strdup($0) } }
     defer { for word in words { free(word) } }
     let status = posix_spawn(&process, path, nil, nil, words + [nil], environ)
-    try #require(status == 0)
+    guard status == 0 else { throw SystemError("start \(path)", code: status) }
     let client = client()
     let isUp = try await eventually { await failure { _ = try await client.status() } == nil }
-    try #require(isUp)
+    #expect(isUp)
   }
 
   func killNow() {
@@ -43,6 +44,7 @@ private final class Program {
     defer { program.killNow() }
     let client: any SchedulerConnection = program.client()
     let fromTheStart = Listener(client.records(after: 0))
+    let early = Listener(client.records(filter: ".data.n > 0"))
     try await program.start()
     try await client.start()
     await fromTheStart.with(1)
@@ -56,6 +58,7 @@ private final class Program {
     }
     slow.request(.unlimited)
     #expect(await fromTheStart.with(31).numbers == Array(0...30))
+    #expect(await early.with(30).numbers == Array(1...30))
     #expect(await slow.with(30).numbers == Array(1...30))
     #expect(await unserved.with(20).numbers == Array(11...30))
     await client.stop()

@@ -63,10 +63,13 @@ public final class SchedulerClient: SchedulerConnection {
 
   private func connect() throws(SchedulerError) -> SocketClient {
     guard !isStopped.current else { throw .stopped }
-    subscriptions.waitUntilOpened()
-    do { return try SocketClient(path: path, timeout: Self.replyTimeout) } catch {
+    let socket: SocketClient
+    do { socket = try SocketClient(path: path, timeout: Self.replyTimeout) } catch {
       throw SchedulerError(.unavailable, error.description)
     }
+    // The program is there, so subscriptions that have been waiting for it will begin soon.
+    subscriptions.waitUntilOpened()
+    return socket
   }
 
   /// Sends the requests on a connection of their own, and returns the last one's reply.

@@ -28,27 +28,24 @@ final class SocketSource: RecordSource {
     self.isStopped = isStopped
   }
 
-  /// Tries only once, since requests wait for this. If the program is not there, `read` goes on trying.
+  /// Tries until it has subscribed, since the program may not be there yet.
   func open() throws(SchedulerError) {
-    if isStopped.current { interrupt() } else { try connect() }
+    if isStopped.current { return interrupt() }
+    while try !subscribe(), waitToTryAgain() {}
   }
 
   func read() throws(SchedulerError) -> [Record]? {
     while true {
-      if let socket = shared.withLock({ $0.socket }), let line = try? socket.read() {
-        if let error = SchedulerError(line: line) {
-          guard error.kind != .unavailable else { continue }
-          throw error
-        }
-        guard line["op"].isNull, let seq = line["seq"].int else { continue }
-        request.after = seq
-        pause = Self.firstPause
-        return [Record(json: line)]
+      guard let socket = shared.withLock({ $0.socket }), let line = try? socket.read() else {
+        guard waitToTryAgain() else { return nil }
+        try open()
+        continue
       }
-      shared.withLock { $0.socket = nil }
-      if shared.wait(atMost: pause, for: { $0.isInterrupted ? true : nil }) == true { return nil }
-      pause = min(pause * 2, Self.longestPause)
-      try connect()
+      if let error = SchedulerError(line: line), error.kind != .unavailable { throw error }
+      guard line["op"].isNull, let seq = line["seq"].int else { continue }
+      request.after = seq
+      pause = Self.firstPause
+      return [Record(json: line)]
     }
   }
 
@@ -59,20 +56,28 @@ final class SocketSource: RecordSource {
     }
   }
 
-  /// Connects and subscribes. It throws only what trying again would not mend.
-  private func connect() throws(SchedulerError) {
-    guard let socket = try? SocketClient(path: path) else { return }
+  /// Closes the connection and pauses. False if the subscription is interrupted.
+  private func waitToTryAgain() -> Bool {
+    shared.withLock { $0.socket = nil }
+    defer { pause = min(pause * 2, Self.longestPause) }
+    return shared.wait(atMost: pause) { $0.isInterrupted ? true : nil } == nil
+  }
+
+  /// Connects and subscribes. It returns false for a fault that may pass, and throws for any other.
+  private func subscribe() throws(SchedulerError) -> Bool {
+    guard let socket = try? SocketClient(path: path) else { return false }
     let isWanted = shared.withLock { shared in
       if !shared.isInterrupted { shared.socket = socket }
       return !shared.isInterrupted
     }
-    guard isWanted, let reply = socket.reply(to: request) else { return }
+    guard isWanted, let reply = socket.reply(to: request) else { return false }
     if let error = SchedulerError(line: reply) {
       guard error.kind == .unavailable else { throw error }
-      return shared.withLock { $0.socket = nil }
+      return false
     }
     pause = Self.firstPause
     // Until a record comes, the next connection must start where this one did. A consumer's place is kept for it.
     if request.after == nil, request.consumer == nil { request.after = reply["head"].int }
+    return true
   }
 }

@@ -77,6 +77,18 @@ extension SchedulerConnection {
     try await set(input, to: JSON(number))
   }
 
+  /// Sets an input to a number.
+  @_disfavoredOverload
+  public func set(_ input: String, to number: Double) async throws(SchedulerError) {
+    try await set(input, to: JSON(number))
+  }
+
+  /// Sets an input to true or false.
+  @_disfavoredOverload
+  public func set(_ input: String, to truth: Bool) async throws(SchedulerError) {
+    try await set(input, to: JSON.bool(truth))
+  }
+
   /// Has a feed polled now, within its budget.
   public func fetch(_ feed: String) async throws(SchedulerError) { try await fetch(feed, each: .none) }
 

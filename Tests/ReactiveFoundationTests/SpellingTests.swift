@@ -18,7 +18,9 @@ private func settled<Context: Scheduler>(
       let seconds: TimeInterval = 0.001
       let loopStride: RunLoop.SchedulerTimeType.Stride = .milliseconds(1)
       let queueStride: DispatchQueue.SchedulerTimeType.Stride = .seconds(seconds)
-      var chains = [settled(one, after: queueStride, on: queue), settled(one, after: loopStride, on: runLoop.scheduler)]
+      var chains = [
+        settled(one, after: queueStride, on: queue), settled(one, after: loopStride, on: runLoop.scheduler),
+      ]
       chains.append(one.collect(.byTime(runLoop, .seconds(1))).map(\.count))
       chains.append(one.collect(.byTimeOrCount(runLoop, 0.5, 3), options: nil).map(\.count))
       chains.append(one.collect(.byTimeOrCount(queue, 1, 3)).map(\.count))
@@ -27,7 +29,8 @@ private func settled<Context: Scheduler>(
       chains.append(one.throttle(for: 1, scheduler: runLoop, latest: false))
       chains.append(one.timeout(600, scheduler: runLoop, options: nil, customError: nil))
       chains.append(one.measureInterval(using: runLoop).map { $0.timeInterval >= 0 ? 1 : 0 })
-      chains.append(one.subscribe(on: runLoop).receive(on: queue, options: DispatchQueue.SchedulerOptions(qos: .utility)))
+      chains.append(
+        one.subscribe(on: runLoop).receive(on: queue, options: DispatchQueue.SchedulerOptions(qos: .utility)))
       for chain in chains { #expect(try await chain.all() == [1]) }
     }
   }

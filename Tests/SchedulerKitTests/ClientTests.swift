@@ -73,7 +73,9 @@ private final class Program {
     var address = sockaddr_un()
     address.sun_family = sa_family_t(AF_UNIX)
     withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: folder["mute.sock"].utf8) }
-    _ = withUnsafeBytes(of: address) { bind(listener, $0.bindMemory(to: sockaddr.self).baseAddress, socklen_t($0.count)) }
+    _ = withUnsafeBytes(of: address) {
+      bind(listener, $0.bindMemory(to: sockaddr.self).baseAddress, socklen_t($0.count))
+    }
     listen(listener, 4)
     let client = SchedulerClient(socket: folder["mute.sock"])
     async let error = failure { try await client.set("n", to: 1) }

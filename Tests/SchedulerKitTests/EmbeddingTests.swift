@@ -145,7 +145,8 @@ import Testing
 
   @Test func callsOutOfOrderSayWhatIsWrong() async throws {
     let news = try scheduler()
-    #expect(await failure { try await news.count(1...1) }?.description == "the scheduler is not running; call start() first")
+    #expect(
+      await failure { try await news.count(1...1) }?.description == "the scheduler is not running; call start() first")
     try await news.start()
     #expect(await failure { try await news.start() }?.description == "start() has been called already")
     #expect(await failure { try await news.set("m", to: 1) }?.kind == .badRequest)
@@ -181,5 +182,5 @@ private func runAndCountThreads() async throws {
   await news.stop()
   let areFreed = try await eventually { try threadNames().isSubset(of: before) }
   let left = try threadNames().subtracting(before)
-  withExtendedLifetime((news, server, folder)) { #expect(areFreed, "\(left)") }
+  withExtendedLifetime((news, listener, server, folder)) { #expect(areFreed, "\(left)") }
 }

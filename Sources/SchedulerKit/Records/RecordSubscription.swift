@@ -16,20 +16,23 @@ final class RecordSubscription: Subscription, @unchecked Sendable {
   private struct State {
     /// Nil once it has been cancelled or completed.
     var subscriber: (any Subscriber<Record, SchedulerError>)?
+    /// Nil at the end, so that a subscriber which keeps its subscription does not keep the engine.
+    var source: (any RecordSource)?
     var demand = Demand.none
     var isOpened = false
     var isInterrupted = false
     var hasEnded = false
   }
 
-  private let source: any RecordSource
   private let consumer: String?
   private let state = Locked(State())
 
   init(of source: any RecordSource, consumer: String?, for subscriber: any Subscriber<Record, SchedulerError>) {
-    self.source = source
     self.consumer = consumer
-    state.withLock { $0.subscriber = subscriber }
+    state.withLock { state in
+      state.subscriber = subscriber
+      state.source = source
+    }
   }
 
   /// - Parameter ended: is called last of all.
@@ -39,6 +42,7 @@ final class RecordSubscription: Subscription, @unchecked Sendable {
         state.isOpened = true
         return state.subscriber.take()
       }
+      _ = state.withLock { $0.source.take() }
       subscriber?.receive(completion: completion)
       ended()
       state.withLock { $0.hasEnded = true }
@@ -57,13 +61,14 @@ final class RecordSubscription: Subscription, @unchecked Sendable {
   /// Finishes the subscription, whether or not its records have all been delivered.
   func interrupt() {
     state.withLock { $0.isInterrupted = true }
-    source.interrupt()
+    state.withLock { $0.source }?.interrupt()
   }
 
   func waitUntilOpened(atMost limit: Duration) { state.wait(atMost: limit) { $0.isOpened ? true : nil } }
   func waitUntilEnded(atMost limit: Duration) { state.wait(atMost: limit) { $0.hasEnded ? true : nil } }
 
   private func run() -> Completion<SchedulerError> {
+    guard let source = state.withLock({ $0.source }) else { return .finished }
     do {
       try source.open()
       state.withLock { $0.isOpened = true }

@@ -28,6 +28,7 @@ public enum Program {
   /// Ends the process without the exit handlers of the C libraries. Those free memory that a thread may still be using,
   /// such as the network thread while it closes its connections.
   static func end(status: Int32) -> Never {
+    Subprocess.endAll()
     fflush(nil)
     _exit(status)
   }

@@ -204,7 +204,8 @@ package final class Subprocess: @unchecked Sendable {
     eventfd_write(wakeSignal, 1)
   }
 
-  private static func endAll() {
+  /// Kills every program that still runs. `exit` does so by itself, so call this only before `_exit`.
+  package static func endAll() {
     unreaped.withLock { programs in
       for program in programs.values { program.inputPipe?.close() }
       let deadline = SystemClock.monotonic.now + grace

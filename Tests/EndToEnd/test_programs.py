@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import textwrap
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -33,6 +34,13 @@ def program(site: Site, body: str, options: str = "") -> None:
     site.write(
         "Plugins/Mine/plugin.yaml", f"{{name: mine, options: {{{options}}}, program: [{sys.executable}, mine.py]}}"
     )
+
+
+def is_running(process: str) -> bool:
+    try:
+        return Path(f"/proc/{process}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
 
 
 def errors(site: Site) -> list[dict[str, str]]:
@@ -146,6 +154,13 @@ def test_a_stop_closes_the_programs_input(site: Site) -> None:
     running.wait_for_records(1)
     assert running.stop() == 0
     until((site.folder / "Plugins/Mine/closed").exists, "the program to see the end of its input")
+
+
+def test_a_program_that_will_not_end_does_not_outlive_the_scheduler(site: Site) -> None:
+    program(site, 'ask("page", items=[{"id": os.getpid()}])\nsay("done")\ntime.sleep(60)')
+    site.configure("feeds: {a: {plugin: mine}}")
+    [record] = site.once()
+    until(lambda: not is_running(record["id"]), "the program to be killed")
 
 
 def test_typed_options_reach_a_plugin_over_a_built_in_one_too(site: Site) -> None:

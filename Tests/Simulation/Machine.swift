@@ -3,6 +3,7 @@ import Delivery
 import Engine
 import Glibc
 import Platform
+import PluginKit
 import StandardPlugins
 import Store
 import TestSupport
@@ -17,7 +18,8 @@ final class Machine {
   }
 
   private static let loader = ConfigurationLoader(
-    plugins: standardPlugins.map { PluginType($0) }, sinks: standardSinks, environment: [:])
+    plugins: standardPlugins.map { PluginType($0) } + [PluginType(BrokerPlugin.self)], sinks: standardSinks,
+    environment: [:])
 
   let network: Network
   let folder: TemporaryFolder
@@ -128,7 +130,7 @@ final class Machine {
 
 extension TemporaryFolder {
   fileprivate var fileSizes: [String: Int] {
-    let paths = ((try? Files.list(path)) ?? []).map { self[$0] }
+    let paths = ((try? Files.list(path)) ?? []).filter { $0.hasSuffix(".ndjson") }.map { self[$0] }
     return Dictionary(uniqueKeysWithValues: paths.map { ($0, stat(path: $0)?.st_size ?? 0) })
   }
 }

@@ -11,6 +11,7 @@ struct Model {
     var seq: Int { json["seq"].int ?? -1 }
     var stream: String { json["stream"].string ?? "" }
     var id: String { json["id"].string ?? "" }
+    var isRemoval: Bool { json["change"] == "removed" }
     var value: Value { Value(id: id, n: json["data"]["n"].int ?? -1, group: json["data"]["group"].int ?? -1) }
   }
 
@@ -31,7 +32,7 @@ struct Model {
   let setup: Setup
   let services: Services
   let receivers: Receivers
-  /// By sink: the lines of its file.
+  /// By sink: the lines of its file, or the rows of its table.
   let files: [String: [Line]]
   let history: History
 
@@ -67,7 +68,10 @@ struct Model {
 
   private func check(_ feed: Setup.Feed) throws(Violation) {
     let lines = Dictionary(grouping: witnessed.filter { $0.stream == feed.name }, by: \.id)
-    let items = feed.paths.flatMap { services.items[$0] ?? [] }
+    let paths = services.paths(of: feed)
+    let items = paths.flatMap { services.items[$0] ?? [] }
+    // A value whose parent has been removed is polled no more, so its items may be out of date.
+    let polled = Set(services.paths(of: feed, onlyPresent: true).flatMap { services.items[$0] ?? [] }.map(\.id))
     try expect(Set(lines.keys).isSubset(of: items.map { String($0.id) }), "a feed invents an item") { feed.name }
     for item in items {
       let changes = lines[String(item.id), default: []].map {
@@ -80,11 +84,11 @@ struct Model {
       try expect(zip(present, present.dropFirst()).allSatisfy { $0.1 < $1.1 }, "a feed repeats", details)
       let isUpToDate =
         item.isRemoved ? changes.isEmpty || present.count < changes.count : present.last?.1 == item.version
-      try expect(isUpToDate, "a feed misses a change", details)
+      try expect(isUpToDate || !polled.contains(item.id), "a feed misses a change", details)
     }
     // A poll may read every page twice and try each twice, and a list ends with an empty page.
     let polls = Int(history.elapsed / .seconds(15)) + history.disturbances + 1
-    let most = polls * feed.paths.count * (feed.pageSize.map { items.count / $0 + 2 } ?? 1) * 4
+    let most = polls * paths.count * (feed.pageSize.map { items.count / $0 + 2 } ?? 1) * 4
     let made = services.requests.count { $0.host == feed.host }
     try expect(made <= most, "a feed hammers its service") { "\(feed.name) made \(made) requests, over \(most)" }
   }
@@ -112,37 +116,63 @@ struct Model {
       }
     }
     let found = witnessed.filter { $0.stream == stream.name }.map(\.value)
+    func byGroup(_ values: [Value]) -> [Int: [Value]] {
+      Dictionary(grouping: values) { stream.isGrouped ? $0.group : 0 }
+    }
+    let foundByGroup = byGroup(found)
+    let expectedByGroup = byGroup(expected)
+    let groups: [([Value], [Value])] = byGroup(expected + found).keys.map { group in
+      (foundByGroup[group] ?? [], expectedByGroup[group] ?? [])
+    }
     let isRight =
       switch stream.steps.last?.promise ?? .exact {
       case .exact: found == expected
       case .anyOrder: found.map(\.description).sorted() == expected.map(\.description).sorted()
+      case .alternating: groups.allSatisfy { alternates($0.0, among: $0.1) }
       case .someEndingWithLast:
-        Set((expected + found).map { stream.isGrouped ? $0.group : nil }).allSatisfy { group in
-          let some = found.filter { group == nil || $0.group == group }
-          let all = expected.filter { group == nil || $0.group == group }
-          return some.last == all.last && all.difference(from: some).removals.isEmpty
-        }
+        groups.allSatisfy { some, all in some.last == all.last && all.difference(from: some).removals.isEmpty }
       }
     try expect(isRight, "a stream emits other records") { "\(stream.name) emitted \(found), not \(expected)" }
   }
 
+  private func alternates(_ alerts: [Value], among readings: [Value]) -> Bool {
+    let states = alerts.map(Step.isAlarming)
+    let isAlarming = readings.last.map(Step.isAlarming) ?? false
+    guard states == states.indices.map({ $0.isMultiple(of: 2) }), (states.last ?? false) == isAlarming else {
+      return false
+    }
+    return readings.difference(from: alerts).removals.isEmpty
+  }
+
   private func source(of stream: Setup.Stream) -> [Value] {
     let read = witnessed.filter { stream.reads.contains($0.stream) }
+    guard stream.isJoin else { return read.map(\.value) }
+    // By key, the records that each side holds.
+    var held: [Int: [[Value]]] = [:]
+    return read.flatMap { line in
+      join(line, in: stream, sides: &held[stream.isKeyed ? line.value.group : 0, default: [[], []]])
+    }
+  }
+
+  private func join(_ line: Line, in stream: Setup.Stream, sides: inout [[Value]]) -> [Value] {
     func joined(_ first: Value, _ second: Value, id: String) -> Value {
       Value(id: id, n: first.n * 7 + second.n, group: first.group)
     }
+    let side = line.stream == stream.reads[0] ? 0 : 1
+    if stream.source == .zip || stream.source == .withLatestFrom && side == 0 {
+      sides[side].append(line.value)
+    } else {
+      sides[side] = stream.isKeyed && line.isRemoval ? [] : [line.value]
+    }
+    guard let first = sides[0].first, let second = sides[1].first else { return [] }
     switch stream.source {
-    case .from, .merge: return read.map(\.value)
     case .zip:
-      let sides = stream.reads.map { name in read.filter { $0.stream == name }.map(\.value) }
-      return zip(sides[0], sides[1]).map { joined($0, $1, id: $0.id) }
-    case .combineLatest:
-      var latest: [String: Value] = [:]
-      return read.compactMap { line in
-        latest[line.stream] = line.value
-        guard let first = latest[stream.reads[0]], let second = latest[stream.reads[1]] else { return nil }
-        return joined(first, second, id: line.id)
-      }
+      sides = sides.map { Array($0.dropFirst()) }
+      return [joined(first, second, id: first.id)]
+    case .withLatestFrom:
+      defer { sides[0] = [] }
+      return sides[0].map { joined($0, second, id: $0.id) }
+    default: return [joined(first, second, id: line.id)]
     }
   }
 
@@ -152,13 +182,25 @@ struct Model {
     let offered = witnessed.filter { sink.reads.contains($0.stream) }
     var due = offered.filter { $0.seq > history.readsAfter[sink.name]?[$0.stream] ?? 0 }
     var found = files[sink.name] ?? []
-    if sink.kind == .webhook {
+    let bySeq = Dictionary(offered.map { ($0.seq, $0.json) }) { first, _ in first }
+    if sink.kind == .mirroredTable {
+      let latest = Dictionary(due.map { ([$0.stream, $0.id], $0) }) { _, later in later }
+      let rows = found.filter { latest[[$0.stream, $0.id]] != nil }.map(\.seq).sorted()
+      due = latest.values.filter { !$0.isRemoval }.sorted { $0.seq < $1.seq }
+      try expect(rows == due.map(\.seq), "a table differs from its feed") {
+        "\(sink.name) has \(rows), and was due \(due.map(\.seq))"
+      }
+      found.sort { $0.seq < $1.seq }
+    }
+    if sink.kind == .webhook || sink.kind == .chat {
       let posts = receivers.taken[sink.name] ?? []
       let keys = Set(posts.map { "\($0.record["seq"]) \($0.key ?? "")" })
       // At least once: a record counts where it first came.
       var seqs: Set<Int> = []
       found = posts.map { Line(json: $0.record) }.filter { seqs.insert($0.seq).inserted }
-      try expect(keys.count == seqs.count && Set(posts.map(\.key)).count == seqs.count, "a key is not stable") {
+      if sink.kind == .chat { found = found.map { Line(json: bySeq[$0.seq] ?? $0.json) } }
+      let hasStableKeys = keys.count == seqs.count && Set(posts.map(\.key)).count == seqs.count
+      try expect(hasStableKeys || sink.kind == .chat, "a key is not stable") {
         "\(sink.name) got \(keys.sorted())"
       }
       let reported = witnessed.filter { $0.stream == "errors" && $0.json["feed"].string == sink.name }
@@ -170,7 +212,6 @@ struct Model {
       due.removeAll { Receivers.refuses(id: $0.id) }
     }
     let details = { "\(sink.name) has \(found.map(\.seq)), and was due \(due.map(\.seq))" }
-    let bySeq = Dictionary(offered.map { ($0.seq, $0.json) }) { first, _ in first }
     try expect(zip(found, found.dropFirst()).allSatisfy { $0.seq < $1.seq }, "a sink repeats or reorders", details)
     try expect(found.allSatisfy { bySeq[$0.seq] == $0.json }, "a sink gets a record that is not its own", details)
     try expect(Set(due.map(\.seq)).isSubset(of: found.map(\.seq)), "a sink misses a record", details)

@@ -35,7 +35,8 @@ final class Network: HTTPTransport {
       let time = state.clock.uptime
       let answer =
         address.host == Receivers.host
-        ? state.receivers.answer(exchange, to: address, at: time) : state.services.answer(address, at: time)
+        ? state.receivers.answer(exchange, to: address, at: time)
+        : state.services.answer(exchange, to: address, at: time)
       return (answer, state.clock)
     }
     var result = Result<HTTPReply, FetchError>.failure(FetchError(.network, "the connection was reset"))

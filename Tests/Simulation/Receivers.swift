@@ -1,7 +1,7 @@
 import JSONValue
 import PluginKit
 
-/// The servers that the webhook sinks post to.
+/// The servers that the webhook and chat sinks post to.
 struct Receivers {
   static let host = "127.0.0.3"
 
@@ -27,7 +27,11 @@ struct Receivers {
       return .reply(HTTPReply(status: 200, headers: ["content-type": "text/html"], body: page, url: ""), after: .zero)
     }
     let sink = String(address.path.dropFirst())
-    let record = (try? JSON(parsing: exchange.body ?? [])) ?? .null
+    var record = (try? JSON(parsing: exchange.body ?? [])) ?? .null
+    // A chat's message is a record's `seq` and id.
+    if let words = record["text"].string?.split(separator: " "), words.count == 2 {
+      record = ["seq": JSON(Int(words[0])), "id": .string(String(words[1]))]
+    }
     let fault = faults[sink].flatMap { time < $0.until ? $0.fault : nil }
     switch fault {
     case .down: return .status(503)

@@ -146,13 +146,14 @@ final class Runner {
 
   // MARK: Judging
 
-  /// By sink: the lines of its file. One that is no JSON is null, which the model refuses.
+  /// By sink: the lines of its file, or the rows of its table. One that is no JSON is null, which the model refuses.
   private var files: [String: [Model.Line]] {
     let names = [Setup.witness] + setup.sinks.map(\.name)
     return Dictionary(
       uniqueKeysWithValues: names.map { name in
         let lines = ((try? Files.read(machine.folder[name + ".ndjson"])) ?? []).split(separator: .newline)
-        return (name, lines.map { Model.Line(json: (try? JSON(parsing: Array($0))) ?? .null) })
+        let written = lines.map { (try? JSON(parsing: Array($0))) ?? .null }
+        return (name, (written + records(inTableAt: machine.folder[name + ".db"])).map(Model.Line.init))
       })
   }
 

@@ -20,7 +20,7 @@ extension Scenario {
       }
     }
     found += setup.sinks.indices.map { index in changed { $0.setup.sinks.remove(at: index) } }
-    let read = Set(setup.streams.flatMap(\.reads) + setup.sinks.flatMap(\.reads))
+    let read = Set(setup.streams.flatMap(\.reads) + setup.sinks.flatMap(\.reads) + setup.feeds.compactMap(\.parent))
     for (index, stream) in setup.streams.enumerated() {
       if !read.contains(stream.name) { found.append(changed { $0.setup.streams.remove(at: index) }) }
       found += stream.steps.indices.map { step in changed { $0.setup.streams[index].steps.remove(at: step) } }

@@ -23,8 +23,14 @@ enum Step {
   case collect(count: Int)
   case delay(seconds: Int)
   case flatMap(maxConcurrent: Int)
+  /// Its service refuses some calls at first, and `retry.for` makes them again.
+  case retriedFlatMap
   case debounce(seconds: Int)
   case throttle(seconds: Int)
+  case window(count: Int)
+  case alert
+  /// An alert with `for`.
+  case patientAlert(seconds: Int)
 
   /// How closely a step's output follows from its input alone.
   enum Promise {
@@ -33,7 +39,12 @@ enum Step {
     case anyOrder
     /// Some of each group's records, in order, and always the last.
     case someEndingWithLast
+    /// Some of each group's records, which in turn meet `isAlarming` and do not. The last agrees with the last that came.
+    case alternating
   }
+
+  /// The `when` of an alert.
+  static func isAlarming(_ value: Value) -> Bool { value.n % 5 >= 3 }
 
   /// A step whose output does not depend on timing.
   static func exact(using random: inout SeededRandom) -> Step {
@@ -41,19 +52,25 @@ enum Step {
     return random.pick([
       .filter(divisor: small), .map(plus: small), .distinct, .removeDuplicates, .scan, .dropFirst(small),
       .prefix(small * 5), .collect(count: small), .delay(seconds: random.int(1...90)), .flatMap(maxConcurrent: 1),
+      .window(count: small), .alert,
     ])
   }
 
   /// A step whose output depends on timing, so that the model cannot follow it with another.
   static func lastOnly(using random: inout SeededRandom) -> Step {
     let seconds = random.int(1...60)
-    return random.pick([.flatMap(maxConcurrent: 3), .debounce(seconds: seconds), .throttle(seconds: seconds)])
+    return random.pick([
+      .flatMap(maxConcurrent: 3), .retriedFlatMap, .debounce(seconds: seconds), .throttle(seconds: seconds),
+      .patientAlert(seconds: seconds),
+    ])
   }
 
   var promise: Promise {
     switch self {
     case .flatMap(let most) where most > 1: .anyOrder
+    case .retriedFlatMap: .anyOrder
     case .debounce, .throttle: .someEndingWithLast
+    case .patientAlert: .alternating
     default: .exact
     }
   }
@@ -74,14 +91,25 @@ enum Step {
         "map: {data: {n: '[.data.items[].data.n] | add', group: '.data.items[-1].data.group'}}",
       ]
     case .delay(let seconds): ["delay: \(seconds)s"]
-    case .flatMap(let most):
-      [
-        "flatMap: {plugin: http, maxConcurrent: \(most), into: more, with: {url: 'http://\(Services.doubler)/{{ .data.n }}'}}",
-        "map: {data.n: '.data.more[0].data.n'}",
-      ]
+    case .flatMap(let most): Self.call("maxConcurrent: \(most)", host: Services.doubler)
+    case .retriedFlatMap: Self.call("retry: {attempts: 1, for: 30d}", host: Services.unsteadyDoubler)
     case .debounce(let seconds): ["debounce: \(seconds)s"]
     case .throttle(let seconds): ["throttle: \(seconds)s"]
+    case .window(let count):
+      [
+        "window: {value: .data.n, count: \(count)}",
+        "map: {data.n: '.data.window | (.sum + .min * 2 + .max * 3 + .first * 5) % 1000'}",
+      ]
+    case .alert: ["alert: {when: .data.n % 5 >= 3, clear: .data.n % 5 == 0}"]
+    case .patientAlert(let seconds): ["alert: {when: .data.n % 5 >= 3, for: \(seconds)s}"]
     }
+  }
+
+  private static func call(_ options: String, host: String) -> [String] {
+    [
+      "flatMap: {plugin: http, \(options), into: more, with: {url: 'http://\(host)/{{ .data.n }}'}}",
+      "map: {data.n: '.data.more[0].data.n'}",
+    ]
   }
 
   /// What becomes of the last of `values`, which are all that the step has had in one group. Nil if it is dropped.
@@ -99,8 +127,16 @@ enum Step {
     case .collect(let count):
       guard values.count % count == 0 else { return nil }
       value.n = values.suffix(count).reduce(0) { $0 + $1.n }
-    case .flatMap: value.n *= 2
-    case .delay, .debounce, .throttle: break
+    case .flatMap, .retriedFlatMap: value.n *= 2
+    case .window(let count):
+      let numbers = values.suffix(count).map(\.n)
+      let sorted = numbers.sorted()
+      let extremes = sorted[0] * 2 + sorted[sorted.count - 1] * 3
+      value.n = (numbers.reduce(0, +) + extremes + numbers[0] * 5) % 1000
+    case .alert:
+      let isFiring = earlier.last { Self.isAlarming($0) || $0.n % 5 == 0 }.map(Self.isAlarming) ?? false
+      if isFiring ? value.n % 5 != 0 : !Self.isAlarming(value) { return nil }
+    case .delay, .debounce, .throttle, .patientAlert: break
     }
     return value
   }

@@ -41,6 +41,15 @@ struct CommandEnvironment: Sendable {
   func configurationWithoutKeys(_ arguments: Arguments) throws(Exit) -> Configuration {
     do { return try configuration(arguments) } catch { return try configuration(arguments, isReplay: true) }
   }
+
+  /// The same, but nil if the command is to ask a running program without it: with `--socket`, or after a bad edit.
+  func configurationUnlessAsking(_ arguments: Arguments) throws(Exit) -> Configuration? {
+    guard !arguments.has(.socket) else { return nil }
+    do { return try configurationWithoutKeys(arguments) } catch {
+      guard try ControlClient.ifRunning(arguments) != nil else { throw error }
+      return nil
+    }
+  }
 }
 
 /// The environment of this process.

@@ -49,7 +49,9 @@ package final class SinkSet: Sendable {
   ) throws(SinkError) {
     let before = state.current
     let storedNames = try SinkError.wrapping { try StoredSinkNames(of: configuration.sinks, in: runtime.store) }
-    let configuration = Self.keepingDepartedNames(in: storedNames.applied(to: configuration), after: before)
+    let formerNames = try SinkError.wrapping { try FormerNames(of: configuration, in: runtime.store) }
+    let configuration = formerNames.applied(
+      to: Self.keepingDepartedNames(in: storedNames.applied(to: configuration), after: before))
     let definitions = Dictionary(configuration.sinks.map { ($0.name, $0) }) { $1 }
     let leaving = before.sinks.filter { !$0.canRunOn(as: definitions[$0.name]) }
     let staying = before.sinks.filter { $0.canRunOn(as: definitions[$0.name]) }
@@ -62,6 +64,7 @@ package final class SinkSet: Sendable {
       try SinkError.wrapping {
         try trimmer.reconfigure(to: configuration.state) { () throws(StoreError) in
           try storedNames.save(in: runtime.store)
+          try formerNames.save(in: runtime.store)
           try orderLock.withLock { _ throws(StoreError) in
             try replaceSinks(staying: stayingByName, leaving: leaving, arriving: &arriving, in: configuration)
           }

@@ -39,6 +39,12 @@ package final class Gate {
     admission.configure(budgets: Budgets(), connections: connectionLimit)
   }
 
+  /// Copies the stored sessions to a state that will be thrown away. A gate on that one uses them, but spends no
+  /// rotating refresh token, since its successor would be lost.
+  package static func lendSessions(of store: any Store, to borrower: any Store) throws(StoreError) {
+    try GateState.lendSessions(of: store, to: borrower)
+  }
+
   /// Requests that wait keep their order, and what has been used of a budget stays used.
   package func configure(budgets: Budgets, limits: Limits) {
     let fitting = Self.connections(fitting: limits)

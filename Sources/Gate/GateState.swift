@@ -136,6 +136,18 @@ struct GateState {
     }
   }
 
+  static func lendSessions(of store: any Store, to borrower: any Store) throws(StoreError) {
+    var page = try store.scan(sessions, after: nil, limit: 1000)
+    while let last = page.last {
+      for (key, row) in page {
+        var copy = StoredSession(bytes: row.value)
+        copy.claimedUntil = .distantFuture
+        try borrower.update(sessions, key: key) { [copy] _ in Row(copy.bytes) }
+      }
+      page = try store.scan(sessions, after: last.key, limit: 1000)
+    }
+  }
+
   // MARK: Running on the writer
 
   private func warnOfFailure(_ message: String, then: @escaping () -> Void = {}) -> (Result<Void, StoreError>) -> Void {

@@ -35,6 +35,14 @@ struct ControlClient {
     }
   }
 
+  /// Connects to `--socket`, else to the private socket, which unlike a socket sink serves every stored name.
+  static func preferringPrivateSocket(_ arguments: Arguments, _ environment: CommandEnvironment) throws(Exit)
+    -> ControlClient
+  {
+    if !arguments.has(.socket), let running = try ifRunning(arguments) { return running }
+    return try ControlClient(arguments, environment)
+  }
+
   /// Connects to the private socket. Nil if no program runs this configuration.
   static func ifRunning(_ arguments: Arguments, timeout: Duration? = usualTimeout) throws(Exit) -> ControlClient? {
     let socket = PrivateSocket(forConfigurationAt: arguments.configurationPath)

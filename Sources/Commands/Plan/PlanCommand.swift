@@ -7,7 +7,8 @@ extension Command {
     flags: [.span, .start, .json, .graph],
     details: """
       The real engine runs on a virtual clock, from no state. Every poll succeeds and makes the requests that its
-      plugin expects (one, for http), a long poll lasts its time-out, and dependent calls are left out.
+      plugin expects (one, for http), a long poll lasts its time-out, and dependent calls are left out. A feed with
+      forEach.from is planned with the values that it has now.
       """,
     examples: ["scheduler plan --for 7d", "scheduler plan --graph"]
   ) { arguments, environment throws(Exit) in
@@ -20,9 +21,17 @@ extension Command {
     else {
       throw .misuse("--from takes a time such as 2026-03-01T00:00:00Z, not '\(arguments[.start] ?? "")'")
     }
+    var planned = configuration
+    do throws(Exit) { planned = try configuration.listingStoredValues() } catch {
+      environment.say("note: the state cannot be read, so the feeds with forEach.from are planned without values")
+    }
     do {
-      let plan = try Plan(of: configuration, from: start, for: span, keepsTimes: arguments.has(.json))
-      let report = PlanReport(plan: plan, configuration: configuration, start: start, span: span)
+      let plan = try Plan(of: planned, from: start, for: span, keepsTimes: arguments.has(.json))
+      let valueCounts = zip(configuration.feeds, planned.feeds).compactMap { written, listed in
+        written.parent == nil ? nil : (feed: written.name, count: listed.forEach?.count ?? 0)
+      }
+      let report = PlanReport(
+        plan: plan, configuration: configuration, valueCounts: valueCounts, start: start, span: span)
       environment.print(arguments.has(.json) ? report.json.description : report.text)
     } catch {
       throw .failure("\(error)")
@@ -39,6 +48,8 @@ extension Flag {
 private struct PlanReport {
   let plan: Plan
   let configuration: Configuration
+  /// For the feeds with `forEach.from`.
+  let valueCounts: [(feed: String, count: Int)]
   let start: Instant
   let span: Duration
 
@@ -76,6 +87,10 @@ private struct PlanReport {
     }
     var lines = ["\(span.readable) from \(start.iso8601)", ""]
     lines += Table(rows: [["FEED", "POLLS", "REQUESTS", "FIRST", "LAST"]] + feedRows).lines()
+    if !valueCounts.isEmpty {
+      let counts = valueCounts.map { "\($0.feed) has \($0.count)" }.joined(separator: ", ")
+      lines += ["", "Only the stored values of forEach.from are counted, each on its schedule: \(counts)."]
+    }
     let calling = configuration.streams.filter { $0.steps.contains { $0.call != nil } }.map(\.name)
     if !calling.isEmpty { lines += ["", "Dependent calls are left out: those of \(calling.joined(separator: ", "))."] }
     guard !budgets.isEmpty else { return lines.joined(separator: "\n") }

@@ -15,7 +15,7 @@ struct EditReport {
       try StoredFeeds.effects(of: configuration, on: store)
       + StoredStreams.effects(of: configuration, on: store, now: .now)
       + StoredSinks.effects(of: configuration, on: store, node: state.node, now: .now)
-    let renames = try StoredFeeds.renames(in: configuration, on: store).merging(configuration.declaredRenames) { $1 }
+    let renames = try StoredFeeds.renames(in: configuration, on: store).merging(configuration.renamedSources) { $1 }
     warnings = StoredSinks.warnings(about: configuration, renames: renames)
   }
 

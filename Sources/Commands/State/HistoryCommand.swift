@@ -21,8 +21,9 @@ extension Command {
     request.filter = arguments[.filter]
     request.last = try arguments.count(.lastMatches)
     let output = RecordOutput(arguments, environment)
-    guard !arguments.has(.socket) else { return try request.ask(ControlClient(arguments, environment), output) }
-    let configuration = try environment.configurationWithoutKeys(arguments)
+    guard let configuration = try environment.configurationUnlessAsking(arguments) else {
+      return try request.ask(ControlClient.preferringPrivateSocket(arguments, environment), output)
+    }
     for name in request.from ?? []
     where configuration.sourceNames.contains(name) && !configuration.namesThatSinksRead.contains(name) {
       environment.say("scheduler: no sink reads '\(name)', so its records are not stored; add it to a sink's `from`")

@@ -22,7 +22,10 @@ extension HistoryRequest: StateRequestHandler {
   func history(in state: StoredState) throws(Refusal) -> History {
     var streams = try streams(in: state)
     // The records from before a rename are stored under the old name.
-    for (old, new) in state.configuration.declaredRenames where streams?.contains(new) == true { streams?.insert(old) }
+    if let present = streams {
+      let formerNames = try Refusal.ifStoreFails { try FormerNames(of: state.configuration, in: state.store) }
+      streams = present.union(formerNames.names(before: present))
+    }
     return try History(self, of: streams, in: state.store, now: .now)
   }
 
@@ -58,13 +61,5 @@ extension Configuration {
   var sourceNames: [String] {
     let declared = [feeds.map(\.name), skippedFeeds, streams.map(\.name), inputs.map(\.name)]
     return declared.flatMap { $0 } + [BuiltInStream.errors, BuiltInStream.health]
-  }
-
-  /// The present name for each old name that a feed's or a stream's `was` gives.
-  var declaredRenames: [String: String] {
-    var renames: [String: String] = [:]
-    for feed in feeds { if let was = feed.was { renames[was] = feed.name } }
-    for stream in streams { if let was = stream.was { renames[was] = stream.name } }
-    return renames
   }
 }

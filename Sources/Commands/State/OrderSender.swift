@@ -9,7 +9,7 @@ struct OrderSender {
   /// How long a program that has the state may take to start listening, or to end.
   private static let patience = Duration.seconds(10)
 
-  /// Nil with `--socket`, which needs no configuration.
+  /// Nil if only a running program can take the order.
   let configuration: Configuration?
   private let arguments: Arguments
   private let environment: CommandEnvironment
@@ -17,7 +17,7 @@ struct OrderSender {
   init(_ arguments: Arguments, _ environment: CommandEnvironment) throws(Exit) {
     self.arguments = arguments
     self.environment = environment
-    configuration = arguments.has(.socket) ? nil : try environment.configurationWithoutKeys(arguments)
+    configuration = try environment.configurationUnlessAsking(arguments)
   }
 
   /// - Returns: the reply, and the connection if a running program gave it.
@@ -30,7 +30,7 @@ struct OrderSender {
 
   private func deliver(_ request: some StateRequestHandler) throws(Exit) -> (JSON, ControlClient?) {
     guard let configuration else {
-      let client = try ControlClient(arguments, environment)
+      let client = try ControlClient.preferringPrivateSocket(arguments, environment)
       return (try client.ask(request), client)
     }
     let deadline = SystemClock.monotonic.now + Self.patience

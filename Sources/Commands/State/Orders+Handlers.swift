@@ -48,7 +48,8 @@ extension ResendRequest: StateRequestHandler {
         throw Refusal.badRequest("seq \(start) is past the newest record, \(head)")
       }
       let order = start.map(StoredSinks.Resend.after) ?? .failed
-      let count = try StoredSinks.resend(order, to: definition, in: store, node: state.node, now: .now)
+      let reader = try FormerNames(of: state.configuration, in: store).applied(to: definition)
+      let count = try StoredSinks.resend(order, to: reader, in: store, node: state.node, now: .now)
       var reply: JSONObject = ["sink": .string(sink), "records": JSON(count)]
       if let start, case let trimmed = try store.trimmedThrough(), start < trimmed {
         reply["trimmedThrough"] = JSON(trimmed)

@@ -42,7 +42,7 @@ extension Command {
     var feeds = configuration.map { $0.feeds.map(\.name) + $0.skippedFeeds } ?? []
     var sinks = configuration?.sinks.map(\.name) ?? []
     if configuration == nil {
-      let status = try ControlClient(arguments, environment).ask(StatusRequest())
+      let status = try ControlClient.preferringPrivateSocket(arguments, environment).ask(StatusRequest())
       feeds = status["feeds"].object?.map(\.key) ?? []
       sinks = status["sinks"].object?.map(\.key) ?? []
     }

@@ -3,6 +3,7 @@ import Control
 import Delivery
 import Engine
 import Expressions
+import Gate
 import Platform
 
 /// What one poll of a feed shows about an item.
@@ -25,6 +26,8 @@ struct Sighting {
   var firstIDs: [String] = []
   /// For `emit: snapshot`, the items that are in the same list and pass the filter.
   var list: [Record] = []
+  /// How this poll differs from the feed's next one, where that bears on the verdict.
+  var notes: [String] = []
 }
 
 /// Polls a feed as `try` does, but against a copy of what the feed has seen, so that it can tell what is new.
@@ -37,7 +40,9 @@ struct TrialPoll {
     let configuration = configuration(for: values)
     let scratch = try Scratch(for: configuration, arguments, environment)
     defer { scratch.store.close() }
-    for each in values?.map(Optional.some) ?? [nil] {
+    try Gate.lendSessions(of: state.store, to: scratch.store)
+    let polled = values?.map(Optional.some) ?? [nil]
+    for each in polled {
       try StoredFeeds.copy(feed, each: each, from: state.store, to: scratch.store)
     }
     waitFor { done in scratch.engine.runOnce(configuration) { done(()) } }
@@ -50,7 +55,27 @@ struct TrialPoll {
     }
     guard !hasFailed || sighting.itemCount > 0 else { throw Exit.failure("the poll failed, so there is no verdict") }
     sighting.list.removeAll { $0[extra: .each] != sighting.record?[extra: .each] }
+    sighting.notes = try notes(on: sighting, polled: polled, hasFailed: hasFailed)
     return sighting
+  }
+
+  private func notes(on sighting: Sighting, polled: [FeedDefinition.Each?], hasFailed: Bool) throws -> [String] {
+    var notes: [String] = []
+    if let parent = feed.parent, polled.isEmpty {
+      notes.append("the feed has no values from \(parent) yet, so nothing was polled")
+    }
+    if sighting.verdict == .absent, hasFailed { notes.append("a part of the poll failed, and the item may be there") }
+    if sighting.verdict == .absent, try StoredFeeds.hasCursor(feed, values: polled, in: state.store) {
+      notes.append("this poll began at the start of the list, and the feed's next one goes on from its cursor")
+    }
+    guard sighting.verdict == .added, feed.skipsFirstRun else { return notes }
+    let key = sighting.record?[extra: .each].map { FeedDefinition.Each($0).key }
+    if let each = polled.first(where: { $0?.key == key }),
+      try StoredFeeds.isBeforeFirstRun(feed, each: each, in: state.store)
+    {
+      notes.append("the next poll is the first, so `firstRun: skip` will keep the item from being emitted")
+    }
+    return notes
   }
 
   /// Nil for a feed without `forEach`.

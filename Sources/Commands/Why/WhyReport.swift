@@ -19,6 +19,7 @@ struct WhyReport {
     self.sighting = sighting
     self.feed = feed
     secrets = state.secrets
+    notes = sighting.notes
     if try StoredFeeds.isPaused(feed, in: state.store) { notes.append("the feed is paused") }
     if state.configuration.state.location == .nowhere {
       notes.append("with `path: none`, what a running program has seen is unknown to this command")

@@ -16,7 +16,7 @@ package struct SinkDefinition: Sendable {
   package var was: String?
   /// The name that its rows have in the state. After a rename it is an earlier one, which `Delivery` looks up.
   package var storedName: String
-  /// The `was` of the feeds and streams in `from`. The journal keeps their older records under these names.
+  /// Earlier names of the feeds and streams in `from`. The journal keeps their older records under these.
   package var formerSources: [String] = []
 
   package init(name: String, plugin: ConfiguredSink? = nil, from: [String]) {

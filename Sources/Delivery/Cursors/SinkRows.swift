@@ -37,6 +37,8 @@ package enum SinkRows: UInt64 {
   static let orders = Owner(subject: Digest(of: "sinks").low, part: 2)
   /// The name that a renamed sink's rows are stored under, under its present name.
   static let storedNames = Owner(subject: Digest(of: "sinks").low, part: 3)
+  /// The present name of each feed or stream that was renamed, under its old one. See `FormerNames`.
+  static let formerNames = Owner(subject: Digest(of: "sinks").low, part: 4)
 
   /// - Parameter sink: its `storedName`.
   package func owner(_ sink: String) -> Owner { Owner(subject: Digest(of: "sink:" + sink).low, part: rawValue) }

@@ -32,7 +32,7 @@ struct StoredSinkList {
   func update(_ sinks: [SinkDefinition], setAside: [SetAsideSink], at now: Instant) throws(StoreError) {
     var batch = Batch(time: now.unixMilliseconds)
     var known = try store.knownSinks()
-    let wasSetAside = isShared ? [:] : try setAsideTimes()
+    let wasSetAside = isShared ? [:] : try store.setAsideTimes()
     for sink in sinks {
       let key = Bytes(sink.storedName.utf8)
       if wasSetAside[sink.storedName] != nil {
@@ -67,7 +67,7 @@ struct StoredSinkList {
 
   /// The sinks that an earlier run set aside, and whose time is not over.
   func setAsideEarlier(at now: Instant, uptime: Duration) throws(StoreError) -> [SetAsideSink] {
-    let times = isShared ? [:] : try setAsideTimes()
+    let times = isShared ? [:] : try store.setAsideTimes()
     guard !times.isEmpty else { return [] }
     var sinks: [SetAsideSink] = []
     for (name, names) in try store.knownSinks().sorted(by: { $0.key < $1.key }) {
@@ -115,18 +115,19 @@ struct StoredSinkList {
     for table in SinkRows.keyedByCursor { batch.clearedOwners.insert(table.owner(sink)) }
     OrderRows(sink: sink, cursorKey: [], store: store).removeAll(in: &batch)
   }
+}
 
-  private func setAsideTimes() throws(StoreError) -> [String: Instant] {
+extension Store {
+  /// When each sink that is set aside left the configuration, by its stored name.
+  func setAsideTimes() throws(StoreError) -> [String: Instant] {
     var times: [String: Instant] = [:]
-    for (key, row) in try store.allRows(of: SinkRows.setAside) {
+    for (key, row) in try allRows(of: SinkRows.setAside) {
       var reader = ByteReader(row.value)
       times[key.text] = reader.number().map { Instant(unixMilliseconds: $0) }
     }
     return times
   }
-}
 
-extension Store {
   /// The names that each sink reads, by its stored name.
   func knownSinks() throws(StoreError) -> [String: [String]] {
     Dictionary(try allRows(of: SinkRows.sinkList).map { ($0.key.text, $0.row.value.names) }) { $1 }

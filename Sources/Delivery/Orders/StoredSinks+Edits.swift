@@ -9,7 +9,8 @@ extension StoredSinks {
     throws(StoreError) -> [EditEffect]
   {
     let storedNames = try StoredSinkNames(of: configuration.sinks, in: store)
-    let writers = configuration.sinks.filter { $0.writerType != nil }
+    let sinks = try FormerNames(of: configuration, in: store).applied(to: configuration).sinks
+    let writers = sinks.filter { $0.writerType != nil }
     let byStoredName = Dictionary(writers.map { (storedNames[$0.name], $0) }) { $1 }
     let known = try store.knownSinks()
     var cursors: [String: [Cursor.Stored]] = [:]
@@ -18,13 +19,17 @@ extension StoredSinks {
     let lastRenewal = cursors.values.joined().map(\.savedAt).max() ?? 0
     let oldestLive = node == nil ? Int.min : lastRenewal - StoredSinkList.nodeTimeout.inMilliseconds
     let head = try store.head()
+    let setAsideTimes = try store.setAsideTimes()
 
     var effects: [EditEffect] = []
     for (name, read) in known.sorted(by: { $0.key < $1.key }) {
       guard let seq = cursors[name]?.filter({ $0.savedAt >= oldestLive }).map(\.seq).min() else { continue }
       let sink = byStoredName[name]
       let lost = Set(read).subtracting(sink?.journalNames ?? [])
-      let count = try store.countEntries(of: lost, after: seq, through: head)
+      var end = head
+      // What has come since a sink left the file is kept only in case it comes back.
+      if sink == nil, let leftAt = setAsideTimes[name] { end = try store.seq(before: leftAt + .milliseconds(1)) }
+      let count = try store.countEntries(of: lost, after: seq, through: end)
       guard count > 0 else { continue }
       let shown = sink?.name ?? storedNames.lastName(ofRows: name)
       let cause =

@@ -38,6 +38,31 @@ package enum StoredFeeds {
     try read(store) { ValueTable(feed: feed.name).value(key, in: $0) != nil }
   }
 
+  /// Whether the next poll of any of these values goes on from where an earlier one stopped.
+  package static func hasCursor(_ feed: FeedDefinition, values: [FeedDefinition.Each?], in store: any Store)
+    throws(StoreError) -> Bool
+  {
+    try anyMemory(of: values, feed: feed, in: store) { !$0.source.cursor.isNull || !$0.source.position.isNull }
+  }
+
+  /// Whether `firstRun` applies to the value's next poll.
+  package static func isBeforeFirstRun(_ feed: FeedDefinition, each: FeedDefinition.Each?, in store: any Store)
+    throws(StoreError) -> Bool
+  {
+    guard !feed.source.behavior(each: each, now: .now).lifetime.runsOn else { return false }
+    return try !anyMemory(of: [each], feed: feed, in: store) { $0.isPrimed }
+  }
+
+  private static func anyMemory(
+    of values: [FeedDefinition.Each?], feed: FeedDefinition, in store: any Store, satisfies test: (FeedMemory) -> Bool
+  ) throws(StoreError) -> Bool {
+    try read(store) { store in
+      var isFound = false
+      forEachMemory(of: values, feed: feed, in: store) { _, memory in isFound = isFound || test(memory) }
+      return isFound
+    }
+  }
+
   /// Whether a command or the file has paused the feed.
   package static func isPaused(_ feed: FeedDefinition, in store: any Store) throws(StoreError) -> Bool {
     try read(store) { PausedFeeds(in: $0).contains(feed) }

@@ -29,6 +29,7 @@ final class SessionKeeper {
   private enum Step: Sendable {
     case use(AuthSession)
     case waitForAnotherNode
+    case leaveToLender
     case signIn(replacing: AuthSession?)
   }
 
@@ -87,8 +88,12 @@ final class SessionKeeper {
 
   private func consultStore(for need: Need) {
     let claimLength = need.timeout * 2 + .seconds(5)
+    let configuredSecrets = need.kind.secrets
     state.updateSession(under: need.kind.sessionKey) { [isShared, refused = need.refusedToken] row, now -> Step in
       if let session = row.session, session.isUsable(at: now, refusedToken: refused) { return .use(session) }
+      if row.isBorrowed, let token = row.session?.refreshToken, !configuredSecrets.contains(token) {
+        return .leaveToLender
+      }
       if isShared, now < row.claimedUntil { return .waitForAnotherNode }
       if isShared { row.claimedUntil = now + claimLength }
       return .signIn(replacing: row.session)
@@ -97,6 +102,11 @@ final class SessionKeeper {
       case .failure(let error): finish(need, .failure(need.failure(to: "read", error)))
       case .success(.use(let session)): finish(need, .success(Grant(session: session, isNew: false)))
       case .success(.signIn(let previous)): signIn(for: need, replacing: previous)
+      case .success(.leaveToLender):
+        let message =
+          "the stored access token has expired, and renewing it here could revoke the stored refresh token; "
+          + "try again after the feed's next poll"
+        finish(need, .failure(FetchError(.auth, message)))
       case .success: state.scheduler.after(.milliseconds(250)) { [self] in consultStore(for: need) }
       }
     }

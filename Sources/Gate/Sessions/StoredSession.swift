@@ -7,6 +7,9 @@ struct StoredSession: Equatable, Sendable {
   /// Until this time another node is signing in. A second use of a rotating refresh token could revoke it.
   var claimedUntil = Instant.distantPast
 
+  /// Whether it is a copy of another state's session. That state has the claim for good.
+  var isBorrowed: Bool { claimedUntil == .distantFuture }
+
   init(bytes: Bytes) {
     var reader = ByteReader(bytes)
     func text() -> String? { reader.counted().flatMap { $0.isEmpty ? nil : Bytes($0).text } }

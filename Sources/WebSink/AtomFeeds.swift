@@ -7,8 +7,8 @@ import Store
 
 /// Serves `/feeds/NAME.atom`.
 ///
-/// A request brings the name's stored entries up to date from the journal. So they stay when that is trimmed, and a
-/// name that nobody asks for costs nothing.
+/// Each name's entries are stored, so that they stay when the journal is trimmed. A request brings them up to date, and
+/// so does `AtomKeeper`.
 struct AtomFeeds: Sendable {
   private static let prefix = "/feeds/"
   private static let suffix = ".atom"
@@ -43,7 +43,8 @@ struct AtomFeeds: Sendable {
     return reply
   }
 
-  private func entries(of name: String) throws(StoreError) -> AtomEntries {
+  /// Brings the name's stored entries up to date from the journal, and returns them.
+  func entries(of name: String) throws(StoreError) -> AtomEntries {
     let store = context.store
     let owner = SinkRows.atomFeeds.owner(context.storedName)
     let key = Bytes(name.utf8)

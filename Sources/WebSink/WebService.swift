@@ -10,6 +10,7 @@ package final class WebService: Sendable {
 
   private let shared: Locked<SharedState>
   private let server: HTTPServer
+  private let atomKeeper: AtomKeeper
   private let journalObservation: any AnyObject & Sendable
 
   /// Starts to listen.
@@ -28,6 +29,7 @@ package final class WebService: Sendable {
     server = try HTTPServer(address, maxConnections: EventStream.maxClients + Self.reservedConnections) {
       routes.reply(to: $0)
     }
+    atomKeeper = AtomKeeper(AtomFeeds(context: context), keep: configuration.state.keep) { shared.current.sinkStreams }
     context.log.info("the live page is at http://\(address)/", about: context.sink)
   }
 
@@ -49,6 +51,10 @@ package final class WebService: Sendable {
     }
     guard !wasStopped else { return }
     // Do not wait for long, since a connection may be stuck in a call to a database that does not answer.
-    SystemThread(name: "web-stop") { [server] in server.stop() }.join(atMost: .seconds(2))
+    let stopping = SystemThread(name: "web-stop") { [server, atomKeeper] in
+      server.stop()
+      atomKeeper.stop()
+    }
+    stopping.join(atMost: .seconds(2))
   }
 }

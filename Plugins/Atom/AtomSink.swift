@@ -20,6 +20,11 @@ package final class AtomSink: BlockingSinkPlugin {
     package init() {}
   }
 
+  package static func mistakes(in options: Options) -> [OptionMistake] {
+    guard options.path.holds("{{") else { return [] }
+    return [OptionMistake("'path' takes no template; give each file a sink of its own", at: .value("path"))]
+  }
+
   package static func destination(of options: Options) -> SinkDestination? { .path(options.path) }
 
   private let options: Options

@@ -12,6 +12,13 @@ package protocol ChatService: PluginOptions {
 
   /// - Parameter text: escaped and cut to `format`.
   func request(sending text: String) -> HTTPRequest
+
+  /// What `check` is to report about the options. Nothing by default.
+  var mistakes: [OptionMistake] { get }
+}
+
+extension ChatService {
+  package var mistakes: [OptionMistake] { [] }
 }
 
 extension HTTPRequest {
@@ -34,6 +41,8 @@ package final class ChatSink<Service: ChatService>: CallbackSinkPlugin {
 
     package init() {}
   }
+
+  package static func mistakes(in options: Options) -> [OptionMistake] { options.service.mistakes }
 
   private let options: Options
   private let poster: RecordPoster

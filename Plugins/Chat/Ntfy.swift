@@ -12,9 +12,9 @@ package struct Ntfy: ChatService {
   package init() {}
 
   package func request(sending text: String) -> HTTPRequest {
-    let headers: Parameters = [
-      "Content-Type": "text/plain; charset=utf-8", "Authorization": token.map { "Bearer " + $0 },
-    ]
+    // An empty token, as from `${TOKEN:-}`, is none.
+    let authorization = token.flatMap { $0.isEmpty ? nil : "Bearer " + $0 }
+    let headers: Parameters = ["Content-Type": "text/plain; charset=utf-8", "Authorization": authorization]
     return HTTPRequest(url, method: "POST", headers: headers, body: Array(text.utf8))
   }
 }

@@ -1,3 +1,4 @@
+import Platform
 import PluginKit
 
 /// A bot of Telegram. Without `parse_mode` nothing is formatted, but `@name` still mentions a user.
@@ -15,6 +16,11 @@ package struct Telegram: ChatService {
   package init() {}
 
   package var url: String { baseURL }
+
+  package var mistakes: [OptionMistake] {
+    guard chat.isEmpty || chat.holds("{{") else { return [] }
+    return [OptionMistake("'chat' is a chat's id or a channel's @name, and takes no template", at: .value("chat"))]
+  }
 
   package func request(sending text: String) -> HTTPRequest {
     let encoded = token.split(separator: ":").map { WebAddress.encode(String($0)) }.joined(separator: ":")

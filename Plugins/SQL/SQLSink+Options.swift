@@ -66,7 +66,7 @@ extension SQLSink {
   package static func mistakes(in options: Options) -> [OptionMistake] {
     var mistakes: [OptionMistake] = []
     let names = RowMaker(options).columns
-    if let problem = problem(ofName: options.table, at: options.url) {
+    if let problem = problem(ofTable: options.table) ?? problem(ofName: options.table, at: options.url) {
       mistakes.append(OptionMistake(problem, at: .value("table")))
     }
     var seen: Set<String> = []
@@ -90,6 +90,11 @@ extension SQLSink {
     guard options.mode == .mirror else { return nil }
     let maker = RowMaker(options)
     return SinkMirror(keyHoldsFeed: maker.keyDepends(on: "feed"), keyHoldsStream: maker.keyDepends(on: "stream"))
+  }
+
+  private static func problem(ofTable name: String) -> String? {
+    if name.holds("{{") { return "'table' takes no template; give each table a sink of its own" }
+    return name.lowercased() == StoredPlace.tableName ? "the sink keeps its place in \(name.quoted)" : nil
   }
 
   private static func problem(ofName name: String, at address: Address) -> String? {

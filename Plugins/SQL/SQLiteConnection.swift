@@ -26,6 +26,13 @@ final class SQLiteConnection {
 
   var isInTransaction: Bool { sqlite3_get_autocommit(handle) == 0 }
 
+  /// Throws if the file has been deleted or moved. In WAL mode SQLite would go on writing to it, where nobody reads.
+  func requireFileInPlace() throws {
+    var hasMoved: Int32 = 0
+    sqlite3_file_control(handle, "main", SQLITE_FCNTL_HAS_MOVED, &hasMoved)
+    if hasMoved != 0 { throw SinkError("\(path) was deleted or moved, and is opened anew") }
+  }
+
   private func check(_ status: Int32) throws {
     if status != SQLITE_OK { throw SinkError("cannot use \(path): \(message)") }
   }

@@ -33,6 +33,7 @@ final class SQLiteDatabase: SQLDatabase {
 
   func transaction(_ body: () throws -> Void) throws {
     try turn.withLock { _ in
+      try connection.requireFileInPlace()
       try query("BEGIN IMMEDIATE", [])
       defer {
         statements = [:]

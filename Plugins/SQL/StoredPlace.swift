@@ -6,7 +6,7 @@ import PluginKit
 /// It commits with the rows, so it shows what was written when a crash came before the cursor was stored. It holds a
 /// digest of the record, so that a new or restored state never takes it for its own.
 struct StoredPlace {
-  private static let tableName = "scheduler_places"
+  static let tableName = "scheduler_places"
 
   private let database: any SQLDatabase
   private let key: [String]

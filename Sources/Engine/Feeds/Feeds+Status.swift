@@ -62,6 +62,7 @@ extension Feeds {
   }
 
   private func nextPoll(of feed: Feed, after memory: FeedMemory) -> Instant? {
-    Turns(schedule: feed.definition.schedule, memory: memory, phase: 0).next(now: events.now)
+    guard !feed.behavior.lifetime.isPush else { return nil }
+    return Turns(schedule: feed.definition.schedule, memory: memory, phase: 0).next(now: events.now)
   }
 }

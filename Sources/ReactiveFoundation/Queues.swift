@@ -1,12 +1,20 @@
 import Foundation
 import Reactive
 
+// As in Combine, these actions need not be `Sendable`, so one that is written in a view model can set its properties.
+
 extension DispatchQueue: FoundationScheduler {
-  public func schedule(_ action: @escaping @Sendable () -> Void) { async(execute: action) }
+  public func schedule(_ action: @escaping () -> Void) {
+    let action = Unchecked(action)
+    async { action.value() }
+  }
 }
 
 extension OperationQueue: FoundationScheduler {
-  public func schedule(_ action: @escaping @Sendable () -> Void) { addOperation(action) }
+  public func schedule(_ action: @escaping () -> Void) {
+    let action = Unchecked(action)
+    addOperation { action.value() }
+  }
 }
 
 extension SchedulerOptions {

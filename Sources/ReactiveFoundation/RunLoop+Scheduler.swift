@@ -20,6 +20,7 @@ extension RunLoop {
   }
 
   public var now: Instant { scheduler.now }
+  public var minimumTolerance: Duration { scheduler.minimumTolerance }
 
   /// Runs the action after those already waiting.
   public func schedule(options: SchedulerOptions? = nil, _ action: @escaping () -> Void) {
@@ -39,5 +40,14 @@ extension RunLoop {
     _ action: @escaping () -> Void
   ) -> any Cancellable {
     scheduler.schedule(after: date, interval: interval, options: options, action)
+  }
+
+  /// The same, with the interval as a number of seconds.
+  @_disfavoredOverload
+  public func schedule(
+    after date: Instant, interval seconds: Double, tolerance: Double? = nil, options: SchedulerOptions? = nil,
+    _ action: @escaping () -> Void
+  ) -> any Cancellable {
+    scheduler.schedule(after: date, interval: seconds, options: options, action)
   }
 }

@@ -37,10 +37,18 @@ private let longestDelay = Duration.seconds(200 * 365 * 86_400)
 extension Instant {
   public init(_ date: Date) { self = Instant(unixSeconds: 0) + Duration(saturatingSeconds: date.timeIntervalSince1970) }
 
+  /// The time that the wall clock will show then, unless it is set meanwhile.
+  public init(_ time: DispatchTime) {
+    let nanoseconds = Double(time.uptimeNanoseconds) - Double(DispatchTime.now().uptimeNanoseconds)
+    self.init(Date(timeIntervalSinceNow: nanoseconds / 1e9))
+  }
+
   public var date: Date { Date(timeIntervalSince1970: Double(unixMicroseconds) / 1e6) }
 }
 
 extension Duration {
+  public init(_ timeInterval: TimeInterval) { self.init(saturatingSeconds: timeInterval) }
+
   /// The duration in seconds.
   public var timeInterval: TimeInterval { inSeconds }
 }

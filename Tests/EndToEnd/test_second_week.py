@@ -83,7 +83,7 @@ def test_orders_and_history_reach_a_program_whose_file_is_broken(site: Site, ser
     assert "plugins.yaml:" in site.call("resume", "posts", status=2).err
 
 
-def test_why_uses_the_stored_token_and_spends_no_rotating_refresh_token(site: Site, service: Service) -> None:
+def test_why_and_try_use_the_stored_token_and_spend_no_rotating_refresh_token(site: Site, service: Service) -> None:
     numbers = itertools.count(1)
 
     def tokens() -> Any:
@@ -104,7 +104,10 @@ def test_why_uses_the_stored_token_and_spends_no_rotating_refresh_token(site: Si
     site.once()
     assert ask(site, "why", "posts", "1")["verdict"] == "unchanged"
     assert service.headers[-1]["Authorization"] == "Bearer access-token-1"
+    site.call("try", "posts")
+    assert service.headers[-1]["Authorization"] == "Bearer access-token-1"
     service["/posts"] = Reply("", 401)
+    assert "after the feed's next poll" in site.call("try", "posts", status=1).err
     assert "after the feed's next poll" in site.call("why", "posts", "1", status=1).err
     assert service.requests.count("/token") == 1
 

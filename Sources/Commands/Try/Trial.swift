@@ -1,5 +1,6 @@
 import Configuration
 import Delivery
+import Gate
 import Platform
 
 /// `try NAME`: one round for a feed, or for a stream and all that it reads.
@@ -50,9 +51,22 @@ struct Trial {
     configuration.sinks = [SinkDefinition(name: "try", from: [name])]
   }
 
+  /// A service that rotates refresh tokens has revoked the configured one, and may end the session if it sees it again.
+  private func borrowSessions(for scratch: Scratch) {
+    let sources = configuration.feeds.map(\.source) + configuration.streams.flatMap(\.steps).compactMap(\.call?.source)
+    let usesRefreshToken = sources.contains { $0.with["auth"]?["oauth2"]?["refreshToken"] != nil }
+    guard usesRefreshToken, !arguments.has(.replay) else { return }
+    do throws(Exit) {
+      try StoredState.read(configuration) { try Gate.lendSessions(of: $0.store, to: scratch.store) }
+    } catch {
+      environment.say("note: the state cannot be read, so this signs in with the configured refresh token")
+    }
+  }
+
   func run() throws(Exit) {
     let scratch = try Scratch(for: configuration, arguments, environment)
     defer { scratch.store.close() }
+    borrowSessions(for: scratch)
     waitFor { done in scratch.engine.runOnce(configuration) { done(()) } }
     let hasFailed = scratch.stop()
     var nulls = NullFields(of: feed?.source)

@@ -1,9 +1,12 @@
 """A throw-away PostgreSQL on loopback, which a test may stop and start."""
 
+import contextlib
 import os
 import secrets
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -56,3 +59,12 @@ class Server:
     def empty(self) -> None:
         statement = "set client_min_messages = warning; drop schema public cascade; create schema public"
         self.call("psql", "-qX", self.url, "-c", statement)
+
+
+@contextlib.contextmanager
+def temporary_server() -> Iterator[Server]:
+    """A server in a temporary folder. It has not been started yet."""
+    with tempfile.TemporaryDirectory(prefix="scheduler-postgres-") as folder:
+        server = Server(Path(folder))
+        yield server
+        server.crash()

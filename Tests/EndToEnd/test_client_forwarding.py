@@ -1,12 +1,10 @@
 """Requests on PostgreSQL, where each reaches its node as a row of the database."""
 
 import subprocess
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import pytest
-from database import Server
+from database import Server, temporary_server
 from harness import Service, Site, until
 
 SECRETS = {"FIRST_TOKEN": "s3cr3t-9f8e7d6c", "SECOND_TOKEN": "s3cr3t-0a1b2c3d"}
@@ -14,11 +12,9 @@ SECRETS = {"FIRST_TOKEN": "s3cr3t-9f8e7d6c", "SECOND_TOKEN": "s3cr3t-0a1b2c3d"}
 
 @pytest.fixture
 def database() -> Iterator[Server]:
-    with tempfile.TemporaryDirectory(prefix="scheduler-postgres-") as folder:
-        server = Server(Path(folder))
+    with temporary_server() as server:
         server.start()
         yield server
-        server.crash()
 
 
 def test_fetch_polls_the_one_value_whose_key_holds_that_secret(site: Site, service: Service, database: Server) -> None:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from database import Server
+from database import Server, temporary_server
 from harness import Record, Reply, Site, column, until
 from nodes import BUCKETS, Cluster, Counter, Node, Request, counting, plain, wait_until_even
 
@@ -18,10 +18,8 @@ HOOK = 'hook: {type: webhook, url: "$URL/hook"}'
 
 @pytest.fixture(scope="module")
 def server() -> Iterator[Server]:
-    with tempfile.TemporaryDirectory(prefix="scheduler-postgres-") as folder:
-        server = Server(Path(folder))
+    with temporary_server() as server:
         yield server
-        server.crash()
 
 
 @pytest.fixture

@@ -1,12 +1,10 @@
 """`pause`, `resume` and `resend`, given to a running program and stored for the next run."""
 
 import json
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import pytest
-from database import Server
+from database import Server, temporary_server
 from harness import Reply, Service, Site, column, until
 
 CONFIGURATION = """
@@ -28,11 +26,9 @@ def configured(site: Site, service: Service) -> None:
 
 @pytest.fixture
 def database() -> Iterator[Server]:
-    with tempfile.TemporaryDirectory(prefix="scheduler-test-") as folder:
-        server = Server(Path(folder))
+    with temporary_server() as server:
         server.start()
         yield server
-        server.crash()
 
 
 def test_orders_wait_for_the_next_run(site: Site, service: Service) -> None:

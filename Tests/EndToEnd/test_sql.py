@@ -5,15 +5,13 @@ import re
 import shutil
 import sqlite3
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pytest
-from database import Server
+from database import Server, temporary_server
 from harness import PATIENCE, ROOT, Reply, Site, column, until
 from manual import blocks
 from test_sinks import saved
@@ -24,10 +22,8 @@ LOG = "table: log, mode: append, columns: {n: .data.id}"
 
 @pytest.fixture(scope="module")
 def server() -> Iterator[Server]:
-    with tempfile.TemporaryDirectory(prefix="scheduler-postgres-") as folder:
-        server = Server(Path(folder))
+    with temporary_server() as server:
         yield server
-        server.crash()
 
 
 @dataclass

@@ -1,9 +1,9 @@
 #include <archive.h>
 #include <archive_entry.h>
-#include <dlfcn.h>
 #include <locale.h>
 
-// Few configurations read packed files, so libarchive is not linked but loaded when it is first needed.
+#include "../late_loading.h"
+
 #define ARCHIVE_FUNCTIONS(F)                  \
   F(archive_entry_filetype)                   \
   F(archive_entry_pathname)                   \
@@ -20,19 +20,14 @@
   F(archive_read_support_format_zip_seekable)
 
 typedef struct {
-#define ARCHIVE_FIELD(name) __typeof__(name) *name;
-  ARCHIVE_FUNCTIONS(ARCHIVE_FIELD)
+  ARCHIVE_FUNCTIONS(FUNCTION_FIELD)
   // libarchive converts file names to the thread's character set, which is ASCII unless this locale is in use.
   locale_t utf8_locale;
 } archive_library;
 
 // Fills in the functions. Returns NULL, or the reason why they could not be loaded.
 static inline const char *archive_library_load(archive_library *library) {
-  void *handle = dlopen("libarchive.so.13", RTLD_NOW | RTLD_LOCAL);
-  if (!handle) return dlerror();
-#define ARCHIVE_LOAD(name) \
-  if (!(library->name = (__typeof__(name) *)dlsym(handle, #name))) return dlerror();
-  ARCHIVE_FUNCTIONS(ARCHIVE_LOAD)
+  LOAD_OR_RETURN("libarchive.so.13", ARCHIVE_FUNCTIONS)
   library->utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
   return NULL;
 }

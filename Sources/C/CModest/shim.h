@@ -1,9 +1,9 @@
-#include <dlfcn.h>
 #include <myhtml/myhtml.h>
 #include <setjmp.h>
 #include <time.h>
 
-// Few configurations read web pages, so Modest is not linked but loaded when it is first needed.
+#include "../late_loading.h"
+
 #define MODEST_FUNCTIONS(F) \
   F(myhtml_create)          \
   F(myhtml_destroy)         \
@@ -15,18 +15,13 @@
   F(myhtml_tree_init)
 
 typedef struct {
-#define MODEST_FIELD(name) __typeof__(name) *name;
-  MODEST_FUNCTIONS(MODEST_FIELD)
+  MODEST_FUNCTIONS(FUNCTION_FIELD)
 } modest_library;
 
 // Fills in the functions. Returns NULL, or the reason why they could not be loaded.
 static inline const char *modest_library_load(modest_library *library) {
   // Debian's build uses libm without linking it, and finds it because every Swift program does link it.
-  void *handle = dlopen("libmodest.so.0", RTLD_NOW | RTLD_LOCAL);
-  if (!handle) return dlerror();
-#define MODEST_LOAD(name) \
-  if (!(library->name = (__typeof__(name) *)dlsym(handle, #name))) return dlerror();
-  MODEST_FUNCTIONS(MODEST_LOAD)
+  LOAD_OR_RETURN("libmodest.so.0", MODEST_FUNCTIONS)
   return NULL;
 }
 

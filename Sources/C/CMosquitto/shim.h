@@ -1,7 +1,7 @@
-#include <dlfcn.h>
 #include <mosquitto.h>
 
-// Few configurations speak MQTT, so libmosquitto is not linked but loaded when it is first needed.
+#include "../late_loading.h"
+
 #define MOSQUITTO_FUNCTIONS(F)        \
   F(mosquitto_connack_string)         \
   F(mosquitto_connect)                \
@@ -29,17 +29,12 @@
   F(mosquitto_want_write)
 
 typedef struct {
-#define MOSQUITTO_FIELD(name) __typeof__(name) *name;
-  MOSQUITTO_FUNCTIONS(MOSQUITTO_FIELD)
+  MOSQUITTO_FUNCTIONS(FUNCTION_FIELD)
 } mosquitto_library;
 
 // Fills in the functions. Returns NULL, or the reason why they could not be loaded.
 static inline const char *mosquitto_library_load(mosquitto_library *library) {
-  void *handle = dlopen("libmosquitto.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!handle) return dlerror();
-#define MOSQUITTO_LOAD(name) \
-  if (!(library->name = (__typeof__(name) *)dlsym(handle, #name))) return dlerror();
-  MOSQUITTO_FUNCTIONS(MOSQUITTO_LOAD)
+  LOAD_OR_RETURN("libmosquitto.so.1", MOSQUITTO_FUNCTIONS)
   library->mosquitto_lib_init();
   return NULL;
 }

@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 RELEASE := .build/release/scheduler
 DEBUG := .build/debug/scheduler
 STRICT := -Xswiftc -warnings-as-errors
-SWIFT_FILES := Package.swift Sources Plugins Tests Examples
+SWIFT_FILES := Package.swift Sources Plugins Tests Examples Benchmarks
 
 .PHONY: help demo run build test lint format bench torture install package clean
 

@@ -90,3 +90,22 @@ def test_all_that_waited_in_format_1_is_done_once_and_nothing_seen_comes_again(s
     service[f"{ORIGIN}/log?after=40"] = []
     site.configure((site.folder / "plugins.yaml").read_text().replace("unset: null", "unset: now"))
     assert [(r["stream"], r["id"]) for r in site.once()] == [("waiting", "1"), ("waiting", "2"), ("waiting", "3")]
+
+
+def test_feeds_values_steps_and_pauses_go_on_from_format_2(site: Site) -> None:
+    shutil.copytree(ROOT / "Tests/EndToEnd/states/format-2", site.folder, dirs_exist_ok=True)
+    assert site.once() == []
+
+    orders = json.loads((site.folder / "orders.json").read_text())
+    site.write("orders.json", json.dumps([*orders, {"id": 3, "title": "Tea", "customer": "a", "price": 2}]))
+    site.write("notes-a.json", '[{"id": "first"}, {"id": "second"}]')
+    site.write("notes-b.json", "[]")
+    site.write("customers.json", '[{"id": "a"}, {"id": "b"}]')
+    records = site.once()
+    on = {name: [r for r in records if r["stream"] == name] for name in column(records, "stream")}
+    assert sorted(on) == ["alerts", "customers", "joined", "notes", "orders", "sums"]
+    assert [column(on[name], "id") for name in ("orders", "customers", "notes")] == [["3"], ["b"], ["second"]]
+    pairs = [(r["data"]["orders"]["id"], r["data"]["customers"]["id"]) for r in on["joined"]]
+    assert sorted(pairs) == [("2", "b"), ("3", "a")]
+    assert [r["data"]["window"]["sum"] for r in on["sums"]] == [11]
+    assert [r["data"]["alert"]["state"] for r in on["alerts"]] == ["resolved"]

@@ -35,9 +35,12 @@ struct JSONValueDecoder: Decoder, SingleValueDecodingContainer {
     return decoded
   }
 
-  /// Records hold addresses and dates as text, which Foundation's `URL` and `Date` do not decode by themselves.
+  /// Foundation's `URL` and `Date` do not decode text by themselves, nor does its `Decimal` decode a number.
   /// The types are known by name, since this library does not link Foundation.
   private func value(asEncodingOf type: Any.Type) -> JSON {
+    if let number = value.number, String(reflecting: type) == "FoundationEssentials.Decimal" {
+      return number.asEncodedDecimal ?? value
+    }
     guard value.string != nil else { return value }
     switch String(reflecting: type) {
     case "FoundationEssentials.URL": return ["relative": value]

@@ -6,6 +6,7 @@ final class WorkPool: Sendable {
     var jobs = Deque<@Sendable () -> Void>()
     var threads = 0
     var busy = 0
+    var isReleased = false
   }
 
   private let name: String
@@ -17,6 +18,8 @@ final class WorkPool: Sendable {
     self.maxThreads = maxThreads
   }
 
+  deinit { state.withLock { $0.isReleased = true } }
+
   func run(_ job: @escaping @Sendable () -> Void) {
     let needsThread = state.withLock { state in
       state.jobs.append(job)
@@ -24,15 +27,16 @@ final class WorkPool: Sendable {
       state.threads += 1
       return true
     }
-    if needsThread { SystemThread(name: name) { self.work() } }
+    if needsThread { SystemThread(name: name) { [state] in Self.work(state) } }
   }
 
-  private func work() {
+  private static func work(_ state: Locked<State>) {
     while true {
-      let job = state.wait(atMost: .seconds(10)) { state -> (@Sendable () -> Void)? in
-        guard let job = state.jobs.popFirst() else { return nil }
-        state.busy += 1
-        return job
+      var job: (@Sendable () -> Void)?
+      state.wait(atMost: .seconds(10)) { state -> Bool? in
+        job = state.jobs.popFirst()
+        if job != nil { state.busy += 1 }
+        return job != nil || state.isReleased ? true : nil
       }
       job?()
       let hasEnded = state.withLock { state in

@@ -46,9 +46,9 @@ final class WebhookReceiver: PushSource {
 
   func close() {
     endpoint.close()
-    scheduler.schedule(after: Self.timeToReturn) { [endpoint, address, path] in
-      Listener.detach(endpoint, from: address, path: path)
-    }
+    // A scheduler that stops releases its alarms, which then frees the path at once.
+    let hold = AnyCancellable { [endpoint, address, path] in Listener.detach(endpoint, from: address, path: path) }
+    scheduler.schedule(after: Self.timeToReturn) { hold.cancel() }
   }
 
   /// After a reload, the path may belong to the feed's old poll for a moment more.

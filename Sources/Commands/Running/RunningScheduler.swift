@@ -39,7 +39,7 @@ package final class RunningScheduler: Sendable {
   package let store: any Store
   let runtime: Runtime
   private let options: Options
-  private let workers = WorkerPool(size: Runtime.processors)
+  private let workers: WorkerPool
   private let sinkThreads = SinkThreads()
   private let engine: Engine
   private let control: RequestRouter
@@ -52,6 +52,8 @@ package final class RunningScheduler: Sendable {
   package init(_ configuration: Configuration, log: Log, options: Options = Options()) throws(StoreError) {
     let store = try configuration.state.open()
     let headBeforeReplay = options.isReplay ? try store.head() : nil
+    // The pool has a thread, which a throw would leave behind.
+    workers = WorkerPool(size: Runtime.processors)
     var runtime = Runtime(
       threadsOn: store, transport: options.transport ?? CurlTransport(), for: configuration, log: log, workers: workers)
     runtime.isReplay = options.isReplay

@@ -2,34 +2,26 @@
 
 from __future__ import annotations
 
-import json
-
 import samples
-from growing import as_lines, run
+from growing import Items, as_lines, run
 from measuring import measure
 from stage import Stage, ids
 
-PAGE = 1000
+ROOMY = "state: {maxSize: 8GB}\nlimits: {bodySize: 1GB}\n"
 
 
 def join(stage: Stage, sizes: tuple[int, ...] = (100_000, 1_000_000)) -> None:
-    """Each key gets one order and one customer. They come in pages, so that no reply grows with the keys."""
+    """Each key gets one order and one customer. They come as NDJSON, which is read in pieces."""
     print("\n### A join by key\n\n| keys | wall s | CPU s | peak MB |\n|--:|--:|--:|--:|")
     for keys in sizes:
-        pages = range(0, keys, PAGE)
-        for start in pages:
-            numbers = range(start, min(start + PAGE, keys))
-            orders = [{"id": number, "customer": keys - 1 - number} for number in numbers]
-            customers = [{"id": number, "title": f"Customer {number}"} for number in numbers]
-            samples.save(stage.www / "orders" / f"{start}.json", json.dumps(orders))
-            samples.save(stage.www / "customers" / f"{start}.json", json.dumps(customers))
-        feeds = "".join(
-            f"  {name}: {{plugin: http, forEach: {list(pages)}, "
-            f'with: {{url: "{stage.url}/{name}/{{{{ $each }}}}.json"}}}}\n'
-            for name in ("orders", "customers")
-        )
+        orders: Items = [{"id": number, "customer": keys - 1 - number} for number in range(keys)]
+        customers: Items = [{"id": number, "title": f"Customer {number}"} for number in range(keys)]
+        feeds = ""
+        for name, items in (("orders", orders), ("customers", customers)):
+            samples.save(stage.www / "join" / f"{name}.ndjson", as_lines(items))
+            feeds += f'  {name}: {{plugin: http, timeout: 1h, with: {{url: "{stage.url}/join/{name}.ndjson"}}}}\n'
         stream = "{withLatestFrom: [orders, customers], by: {orders: .data.customer, customers: .id}}"
-        ours = stage.ours("ours", f"feeds:\n{feeds}streams: {{s: {stream}}}\nstate: {{maxSize: 8GB}}\n")
+        ours = stage.ours("ours", f"feeds:\n{feeds}streams: {{s: {stream}}}\n" + ROOMY)
         figures = measure(ours.command, ours.folder)
         if sorted(map(int, ids(ours.folder))) != list(range(keys)):
             raise SystemExit(f"a join over {keys} keys did not emit each order once")

@@ -137,6 +137,7 @@ final class Runner {
     machine.storeFault = nil
     machine.network.state.withLock { state in
       state.services.faults = [:]
+      state.services.shiftingHosts = []
       state.receivers.faults = [:]
     }
     for (number, feed) in setup.feeds.enumerated() where feed.quota?.seconds ?? 0 > Self.minutesToCatchUp * 60 {

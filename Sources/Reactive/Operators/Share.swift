@@ -1,5 +1,3 @@
-import Platform
-
 extension Publisher {
   /// Lets many subscribers share one subscription, made when the first asks and cancelled when the last leaves.
   ///
@@ -32,15 +30,15 @@ extension Publisher {
 
 /// A connection that is cancelled when the last of its subscribers leaves. Any thread may call it.
 final class SharedConnection<Connection: Cancellable> {
-  private let lock = Locked(())
+  private let lock = Lock()
   private var subscriberCount = 0
   private var connection: Connection?
 
   /// Counts the outlet as a subscriber.
   func keep<Output, Failure>(untilClosing outlet: Outlet<Output, Failure>) {
-    lock.withLock { _ in subscriberCount += 1 }
+    lock.withLock { subscriberCount += 1 }
     outlet.onClose { [self] in
-      let unused = lock.withLock { _ in
+      let unused = lock.withLock {
         subscriberCount -= 1
         return subscriberCount == 0 ? connection.take() : nil
       }
@@ -51,7 +49,7 @@ final class SharedConnection<Connection: Cancellable> {
   /// Gives the connection, which `make` provides if there is none. Only a subscriber that is counted may call this.
   /// - Parameter make: runs under a lock, so it must leave connecting to the caller.
   func open(_ make: () -> Connection) -> (connection: Connection, isNew: Bool) {
-    lock.withLock { _ in
+    lock.withLock {
       if let connection { return (connection, false) }
       let made = make()
       connection = made

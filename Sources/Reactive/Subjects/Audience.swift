@@ -1,5 +1,3 @@
-import Platform
-
 /// The subscribers of one shared source, in the order in which they came. Any thread may call it.
 ///
 /// One value reaches all of them before the next reaches any. A second sender waits, and what a subscriber sends from
@@ -40,7 +38,7 @@ final class Audience<Output, Failure: Error> {
   private let turn = Turn()
   private let keepsLatest: Bool
   /// Guards the variables below, and is never held during a delivery.
-  private let lock = Locked(())
+  private let lock = Lock()
   private var byTicket: [Int: Member] = [:]
   private var nextTicket = 0
   /// The values of `byTicket` in order. Nil if they have changed since they were last needed.
@@ -59,14 +57,14 @@ final class Audience<Output, Failure: Error> {
 
   /// Only for an audience that was made with one.
   var latest: Output {
-    guard let value = lock.withLock({ _ in latestValue }) else { preconditionFailure("this audience keeps no value") }
+    guard let value = lock.withLock({ latestValue }) else { preconditionFailure("this audience keeps no value") }
     return value
   }
 
   func add(_ outlet: Outlet<Output, Failure>) {
     let member = Member(outlet, catchesUp: keepsLatest)
     var ticket = 0
-    let ending = lock.withLock { _ -> Ending? in
+    let ending = lock.withLock { () -> Ending? in
       guard self.ending == nil else { return self.ending }
       nextTicket += 1
       ticket = nextTicket
@@ -83,7 +81,7 @@ final class Audience<Output, Failure: Error> {
 
   func send(_ value: Output) {
     let hasTurn = turn.take()
-    let members = keepsLatest ? keep(value) : lock.withLock { _ in currentMembers }
+    let members = keepsLatest ? keep(value) : lock.withLock { currentMembers }
     guard hasTurn else { return turn.post { for member in members { member.offer(value) } } }
     for member in members { member.offer(value) }
     turn.leave()
@@ -92,7 +90,7 @@ final class Audience<Output, Failure: Error> {
   /// Runs `ending` for each subscriber, now and in future. Only the first call counts.
   func end(with ending: @escaping Ending) {
     let hasTurn = turn.take()
-    let members = lock.withLock { _ -> [Member] in
+    let members = lock.withLock { () -> [Member] in
       defer { self.ending = self.ending ?? ending }
       return currentMembers
     }
@@ -115,14 +113,14 @@ final class Audience<Output, Failure: Error> {
     // The old value is released outside the lock, since its `deinit` may call back in.
     var replaced: Output?
     defer { withExtendedLifetime(replaced) {} }
-    return lock.withLock { _ in
+    return lock.withLock {
       if ending == nil { replaced = exchange(&latestValue, with: .some(value)) }
       return currentMembers
     }
   }
 
   private func remove(_ ticket: Int) {
-    let removed = lock.withLock { _ in
+    let removed = lock.withLock {
       ordered = nil
       return byTicket.removeValue(forKey: ticket)
     }

@@ -1,5 +1,3 @@
-import Platform
-
 /// A property whose values `$name` publishes. As in Combine, subscribers hear of a value just before it is set.
 @propertyWrapper
 public struct Published<Value> {
@@ -52,7 +50,7 @@ private final class AssignmentTarget<Value> {
 private final class PublishedStorage<Value> {
   let subject: CurrentValueSubject<Value, Never>
   /// Guards the variables below.
-  private let lock = Locked(())
+  private let lock = Lock()
   private var stored: Value
   private var objectWillChange: ObservableObjectPublisher?
   private var assignments = Set<AnyCancellable>()
@@ -62,18 +60,18 @@ private final class PublishedStorage<Value> {
     subject = CurrentValueSubject(value)
   }
 
-  var value: Value { lock.withLock { _ in stored } }
+  var value: Value { lock.withLock { stored } }
 
   func set(_ value: Value) {
-    lock.withLock { _ in objectWillChange }?.send()
+    lock.withLock { objectWillChange }?.send()
     subject.send(value)
     // A subscriber or another thread may have set a newer value since. The old one is released outside the lock.
-    let replaced = lock.withLock { _ in exchange(&stored, with: subject.value) }
+    let replaced = lock.withLock { exchange(&stored, with: subject.value) }
     withExtendedLifetime(replaced) {}
   }
 
   func announceChanges(through publisher: ObservableObjectPublisher) {
-    lock.withLock { _ in objectWillChange = publisher }
+    lock.withLock { objectWillChange = publisher }
   }
 
   func follow(_ publisher: some Publisher<Value, Never>) {
@@ -85,12 +83,12 @@ private final class PublishedStorage<Value> {
     }
     let assignment = AnyCancellable(inlet)
     weakAssignment = assignment
-    lock.withLock { _ in _ = assignments.insert(assignment) }
+    lock.withLock { _ = assignments.insert(assignment) }
     publisher.subscribe(inlet)
   }
 
   private func forget(_ assignment: AnyCancellable) {
-    let removed = lock.withLock { _ in assignments.remove(assignment) }
+    let removed = lock.withLock { assignments.remove(assignment) }
     withExtendedLifetime(removed) {}
   }
 }

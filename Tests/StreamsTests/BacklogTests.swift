@@ -24,6 +24,17 @@ import Testing
     same(bench.graph.nextDeadline, nil)
   }
 
+  @Test func aBacklogGoesOnAtItsDeadlineThoughItsRestIsNoWholeMicrosecond() throws {
+    let bench = try slowBench("s: {from: a}")
+    bench.costs = ["s": .microseconds(1_000_001)]
+    bench.deliver([1, 2, 3])
+    bench.takeTurn()
+    try bench.expect(".id", ["1", "2"])
+    bench.uptimeClock.skip(by: try #require(bench.graph.nextDeadline) - bench.now)
+    bench.graph.fireDeadlines(limit: 0)
+    try bench.expect(".id", ["3"])
+  }
+
   @Test func quickStepsNeverUseABacklogHoweverLargeThePage() throws {
     let bench = try Bench("s: {from: a}")
     bench.costs = ["s": .microseconds(150)]

@@ -127,7 +127,10 @@ final class FlowControl {
   // MARK: Turns
 
   /// How long it is until the next turn. Nil if there is no backlog.
-  var timeToNextTurn: Duration? { turns.isEmpty ? nil : max(restsUntil - scheduler.uptime, .zero) }
+  /// It is in whole microseconds, as times are. The engine would otherwise wake too early, again and again.
+  var timeToNextTurn: Duration? {
+    turns.isEmpty ? nil : .microseconds(max(restsUntil - scheduler.uptime, .zero).inMicroseconds)
+  }
 
   /// Works on the next backlog for one turn. If that empties it, returns the actions that waited for this.
   func takeTurn(in graph: StreamGraph) -> [() -> Void]? {

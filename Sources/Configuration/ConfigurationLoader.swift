@@ -98,7 +98,9 @@ package struct ConfigurationLoader: Sendable {
     result.budgets = Budgets(outline.entries(TopKey.budgets), for: result, catalog: catalog, checker)
     result.state = StateDefinition(outline.section(TopKey.state), folder: file.folder)
     result.limits = Limits(outline.section(TopKey.limits))
-    (result.files, result.secrets, result.notices) = (checker.files.all, checker.secrets.all, checker.notices)
+    result.files = checker.files.all
+    result.secrets = checker.secrets.all
+    result.notices = checker.notices
     result.possibleSecrets = checker.possibleSecrets.all
     result.fingerprint = Self.fingerprint(of: result)
     return result

@@ -95,8 +95,11 @@ package final class Subprocess: @unchecked Sendable {
       for descriptor in [wakeSignal, output[0], errors[0]] { close(descriptor) }
       throw error
     }
-    (self.process, self.wakeSignal, endSignal) = (process, wakeSignal, linux_process_descriptor(process))
-    (outputPipe, errorPipe) = (output[0], errors[0])
+    self.process = process
+    self.wakeSignal = wakeSignal
+    endSignal = linux_process_descriptor(process)
+    outputPipe = output[0]
+    errorPipe = errors[0]
     self.inputPipe = inputPipe
     Self.unreaped.withLock { $0[self.process] = self }
   }

@@ -128,7 +128,8 @@ extension PostgresStore {
     var lastRuns: [String: Int] = [:]
     for run in oldest {
       guard run.number(1) < time || size > maxBytes else { break }
-      (size, through) = (size - run.number(2), run.number(0))
+      size -= run.number(2)
+      through = run.number(0)
       for stream in JournalChunk.decode(streams: run.bytes(5)) { lastRuns[stream] = through }
     }
     guard through > start else { return false }

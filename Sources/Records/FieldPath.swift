@@ -14,7 +14,8 @@ package struct FieldPath: Equatable, Sendable, CustomStringConvertible {
     guard let field = Self.settable.first(where: { $0.name.looseName == parts[0].looseName }),
       parts.count == 1 || field == .data, !parts.contains("")
     else { return nil }
-    (self.field, keys) = (field, Array(parts.dropFirst()))
+    self.field = field
+    keys = Array(parts.dropFirst())
   }
 
   package var description: String { ([field.name] + keys).joined(separator: ".") }

@@ -18,7 +18,8 @@ package final class Pool<Connection: AnyObject>: Sendable {
 
   package init(size: Int, first: Connection? = nil, connect: @escaping @Sendable () throws(StoreError) -> Connection) {
     state = Locked(State(idle: first.map { [$0] } ?? []))
-    (self.size, self.connect) = (size, connect)
+    self.size = size
+    self.connect = connect
   }
 
   package func borrow<Result>(_ body: (Connection) throws(StoreError) -> Result) throws(StoreError) -> Result {

@@ -38,7 +38,8 @@ struct SortedKeys {
     var found: [Bytes] = []
     while block < blocks.count, found.count < limit {
       found += blocks[block][place...].prefix(limit - found.count)
-      (block, place) = (block + 1, 0)
+      block += 1
+      place = 0
     }
     return found
   }

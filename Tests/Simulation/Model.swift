@@ -11,6 +11,8 @@ struct Model {
     var seq: Int { json["seq"].int ?? -1 }
     var stream: String { json["stream"].string ?? "" }
     var id: String { json["id"].string ?? "" }
+    /// The feed where it began, with the value of `forEach`.
+    var origin: [JSON] { [json["feed"], json["each"]] }
     var isRemoval: Bool { json["change"] == "removed" }
     var value: Value { Value(id: id, n: json["data"]["n"].int ?? -1, group: json["data"]["group"].int ?? -1) }
   }
@@ -105,8 +107,14 @@ struct Model {
 
   // MARK: Streams
 
+  /// A stream without state promises the order of each feed and each `forEach` value, but none between them.
   private func check(_ stream: Setup.Stream) throws(Violation) {
-    var expected = source(of: stream)
+    guard !stream.isJoin, stream.steps.allSatisfy(\.isStateless) else { return try check(stream, among: witnessed) }
+    for lines in Dictionary(grouping: witnessed, by: \.origin.description).values { try check(stream, among: lines) }
+  }
+
+  private func check(_ stream: Setup.Stream, among lines: [Line]) throws(Violation) {
+    var expected = source(of: stream, among: lines)
     for step in stream.steps {
       var seen: [Int: [Value]] = [:]
       expected = expected.compactMap { value in
@@ -115,7 +123,7 @@ struct Model {
         return step.output(after: seen[group, default: []])
       }
     }
-    let found = witnessed.filter { $0.stream == stream.name }.map(\.value)
+    let found = lines.filter { $0.stream == stream.name }.map(\.value)
     func byGroup(_ values: [Value]) -> [Int: [Value]] {
       Dictionary(grouping: values) { stream.isGrouped ? $0.group : 0 }
     }
@@ -144,8 +152,8 @@ struct Model {
     return readings.difference(from: alerts).removals.isEmpty
   }
 
-  private func source(of stream: Setup.Stream) -> [Value] {
-    let read = witnessed.filter { stream.reads.contains($0.stream) }
+  private func source(of stream: Setup.Stream, among lines: [Line]) -> [Value] {
+    let read = lines.filter { stream.reads.contains($0.stream) }
     guard stream.isJoin else { return read.map(\.value) }
     // By key, the records that each side holds.
     var held: [Int: [[Value]]] = [:]
@@ -210,6 +218,8 @@ struct Model {
         }
       }
       due.removeAll { Receivers.refuses(id: $0.id) }
+      // A sink that goes back after a kill reads its new names from there too, so it may add records that were not due.
+      found.removeAll { bySeq[$0.seq] == $0.json && $0.seq <= history.readsAfter[sink.name]?[$0.stream] ?? 0 }
     }
     let details = { "\(sink.name) has \(found.map(\.seq)), and was due \(due.map(\.seq))" }
     try expect(zip(found, found.dropFirst()).allSatisfy { $0.seq < $1.seq }, "a sink repeats or reorders", details)

@@ -22,6 +22,7 @@ final class Runner {
   private var setup: Setup
   private var history = Model.History()
   private var restarts = 0
+  private var startedAt = Duration.zero
   /// Steps of the wall clock since the last start.
   private var clockSteps: [Duration] = []
   /// A restart has only the wall clock to go by, so after a step back it may wait this much longer.
@@ -80,6 +81,8 @@ final class Runner {
     case .stepClock(let seconds):
       machine.clock.stepWallClock(by: .seconds(seconds))
       clockSteps.append(.seconds(seconds))
+      // A program that has not run yet cannot tell this from a step while it was down.
+      if machine.elapsed == startedAt { excuseClockSteps() }
       history.disturbances += 1
     case .kill(let actions, let seconds):
       for _ in 0..<actions { machine.runAction() }
@@ -95,12 +98,17 @@ final class Runner {
     }
   }
 
-  /// Tries until the store lets the program start, as systemd would.
-  private func restart() throws {
+  private func excuseClockSteps() {
     for step in clockSteps {
       if step < .zero { extraWait -= step } else { history.clockSteps.append((machine.elapsed, step)) }
     }
     clockSteps = []
+  }
+
+  /// Tries until the store lets the program start, as systemd would.
+  private func restart() throws {
+    excuseClockSteps()
+    defer { startedAt = machine.elapsed }
     restarts += 1
     history.disturbances += 1
     try machine.start(setup.yaml)

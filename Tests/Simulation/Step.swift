@@ -65,6 +65,13 @@ enum Step {
     ])
   }
 
+  var isStateless: Bool {
+    switch self {
+    case .filter, .map: true
+    default: false
+    }
+  }
+
   var promise: Promise {
     switch self {
     case .flatMap(let most) where most > 1: .anyOrder

@@ -138,7 +138,7 @@ enum Target: String, CaseIterable {
       if parts.count == 2 { reply.headers[parts[0]] = parts[1] }
     }
     _ = (RetryAdvice(reply, now: now), reply.headers["link"].map(LinkHeader.next))
-    let cookie = WebAddress(base).flatMap(reply.cookies(at: now).header)
+    let cookie = WebAddress(base).flatMap { reply.cookies(at: now).header(for: $0) }
     precondition(cookie?.isFitForHeader != false, "a cookie would break its header")
     _ = try? AuthSession(tokenReply: .success(HTTPReply(body: Bytes(text.utf8), url: base)), at: now)
   }

@@ -60,8 +60,9 @@ def fuzz(target: str, stage: Stage) -> str:
     seconds = os.environ.get("FUZZ_SECONDS", "600")
     limits = [f"-max_total_time={seconds}", "-max_len=4096", "-timeout=60", "-rss_limit_mb=3000"]
     command = [program, *limits, f"-seed={stage.seed}", f"-artifact_prefix={stage.folder}/", str(corpus)]
-    # The leak check misses pointers inside Swift's enums, and so reports the loader's constant tables.
-    text = output_of(command, stage, FUZZ_TARGET=target, ASAN_OPTIONS=f"detect_leaks={int(target != 'yaml')}")
+    # The leak check misses pointers inside Swift's enums, and so reports the constant tables of declared options.
+    reads_options = target in ("yaml", "pieces")
+    text = output_of(command, stage, FUZZ_TARGET=target, ASAN_OPTIONS=f"detect_leaks={int(not reads_options)}")
     runs, edges = re.findall(r"#(\d+)\s+DONE\s+cov: (\d+)", text)[0]
     return f"{runs} inputs from {len(seeds)} seeds, {edges} edges"
 

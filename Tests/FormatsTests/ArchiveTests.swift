@@ -38,13 +38,24 @@ private let ann: JSON = [["name": "Ann"]]
 @Test func noPartOfAPackedFilePassesForTheWhole() {
   let files: KeyValuePairs = ["a.csv": names, "b.csv": names]
   let packed: [(Bytes, JSON, cuts: [Int])] = [
-    (gzipped(names), ["format": "csv"], Array(3..<gzipped(names).count - 8)),
+    (gzipped(names), ["format": "csv"], Array(3..<gzipped(names).count)),
     (zipped(files), ["member": "*"], Array(1..<zipped(files).count)),
     (tarred(files), ["member": "*"], [512, 520, 1024, 1100, 1536, 2048]),
   ]
   for (bytes, options, cuts) in packed {
     #expect(rows(bytes, options).array?.isEmpty == false)
     for cut in cuts { #expect(rows(Bytes(bytes[..<cut]), options).string != nil, "\(cut) bytes with \(options)") }
+  }
+}
+
+@Test func aGzipFileMustMatchItsChecksumAndMayHaveSeveralMembersAndPadding() {
+  var damaged = gzipped("name\nAnn\n".bytes)
+  damaged[damaged.count - 10] = UInt8(ascii: "a")
+  #expect(rows(damaged, ["format": "csv"]) == "the gzip file is damaged (incorrect data check)")
+  let members = gzipped("name\nAnn\n".bytes) + gzipped("Bo\n".bytes)
+  #expect(rows(members + [0, 0, 0], ["format": "csv"]) == [["name": "Ann"], ["name": "Bo"]])
+  for cut in gzipped("name\nAnn\n".bytes).count + 1..<members.count {
+    #expect(rows(Bytes(members[..<cut]), ["format": "csv"]) == "the gzip file is cut off")
   }
 }
 

@@ -26,12 +26,11 @@ package enum Compression: String {
       && (block.starts(with: "1AY&SY".utf8) || block.starts(with: [0x17, 0x72, 0x45, 0x38, 0x50, 0x90]))
   }
 
-  /// Whether the bytes end with the checksum of no content. libarchive itself checks that for xz and zstd.
+  /// Whether the bytes end with the checksum of no content. The libraries check that for all but bzip2.
   func endsAsEmptyFile(_ bytes: Bytes) -> Bool {
     switch self {
-    case .gzip: bytes.count >= 20 && bytes.suffix(8).allSatisfy { $0 == 0 }
     case .bzip2: bytes.count >= 14 && bytes.suffix(4).allSatisfy { $0 == 0 }
-    case .xz, .zstd: true
+    case .gzip, .xz, .zstd: true
     }
   }
 

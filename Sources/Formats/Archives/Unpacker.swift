@@ -22,16 +22,21 @@ package final class Unpacker {
       guard layers <= Self.maxLayers else {
         throw FormatError("the file is compressed more than \(Self.maxLayers) times over", isLimit: true)
       }
-      let content = try ArchiveReader.reading(bytes, as: .compressed(compression)) { reader throws(FormatError) in
-        try reader.nextFile() == nil ? [] : try self.content(of: reader)
-      }
-      // libarchive takes a file that ends in its header for an empty one.
-      if content.isEmpty, !compression.endsAsEmptyFile(bytes) {
-        throw FormatError("the \(compression.rawValue) file is cut off")
-      }
-      bytes = content
+      bytes =
+        try compression == .gzip ? counted(Gzip.content(of: bytes, limit: remaining)) : content(of: bytes, compression)
     }
     return bytes
+  }
+
+  private func content(of bytes: Bytes, _ compression: Compression) throws(FormatError) -> Bytes {
+    let content = try ArchiveReader.reading(bytes, as: .compressed(compression)) { reader throws(FormatError) in
+      try reader.nextFile() == nil ? [] : try counted(reader.content(limit: remaining))
+    }
+    // libarchive takes a file that ends in its header for an empty one.
+    if content.isEmpty, !compression.endsAsEmptyFile(bytes) {
+      throw FormatError("the \(compression.rawValue) file is cut off")
+    }
+    return content
   }
 
   /// The paths of the regular files in an archive, in the archive's order.
@@ -56,14 +61,15 @@ package final class Unpacker {
     return try ArchiveReader.reading(archive, as: .archive(kind)) { reader throws(FormatError) in
       var files: [(path: String, bytes: Bytes)] = []
       while let path = try reader.nextFile() {
-        if isWanted(path) { files.append((path, try content(of: reader))) }
+        if isWanted(path) { files.append((path, try counted(reader.content(limit: remaining)))) }
       }
       return files
     }
   }
 
-  private func content(of reader: ArchiveReader) throws(FormatError) -> Bytes {
-    guard let content = try reader.content(limit: remaining) else {
+  /// Counts content against the limit. Nil stands for content that has passed it.
+  private func counted(_ content: Bytes?) throws(FormatError) -> Bytes {
+    guard let content else {
       throw FormatError("unpacked, it is larger than limits.bodySize (\(limit) bytes)", isLimit: true)
     }
     remaining -= content.count

@@ -49,6 +49,9 @@ package struct Expression: Sendable {
   /// False only if the results are the same for every input.
   package var usesInput: Bool { root.usesInput }
 
+  /// The keys that lead to the one value that it reads, if it has the form `.a.b` or `.a.b[]`.
+  package var pathOfList: [String]? { plainPath ?? root.iteratedPath }
+
   /// The first result, or null if there is none. Later results are not computed.
   package func first(_ input: JSON, in scope: Scope) throws(ExpressionError) -> JSON {
     if let value = valueAtPlainPath(in: input) { return value }

@@ -91,7 +91,7 @@ extension Reader {
     pieceSize: Int = 256 << 10
   ) throws(FetchError) -> BodyReader {
     var body = body
-    if !needsValue, items == nil, settings.member == nil {
+    if !needsValue, items == nil || items?.pathOfList != nil, settings.member == nil {
       do {
         if let reader = try openInPieces(&body, contentType: contentType, name: name, pieceSize: pieceSize) {
           return reader
@@ -114,7 +114,7 @@ extension Reader {
     guard body.count > 2 * pieceSize else { return nil }
     let large = try LargeBody(
       body.source, contentType: contentType, name: name, settings: settings, pieceSize: pieceSize)
-    guard let (format, items) = try large.readInPieces() else { return nil }
+    guard let (format, items) = try large.readInPieces(listAt: items?.pathOfList) else { return nil }
     return try BodyReader(items, format: format, reader: self)
   }
 }

@@ -30,6 +30,8 @@ package protocol FormatKind: Sendable {
   /// Reads a large list without having all of its bytes in memory. It must give the same items as `read`.
   /// Return nil to have the body read whole.
   static func readInPieces(_ body: LargeBody) throws(FormatError) -> (any ItemReader)?
+  /// The same for a list to which these keys lead, as for `items: .data.list`.
+  static func readInPieces(_ body: LargeBody, listAt path: [String]) throws(FormatError) -> (any ItemReader)?
 
   /// For a source that gives one line at a time. Return nil if each line is a body of its own.
   static func lineParser(for settings: ReadingSettings) throws(OptionError) -> (any LineParser)?
@@ -41,6 +43,9 @@ extension FormatKind {
   package static func recognizes(_ body: Body) -> Recognition { .no }
   package static func resembles(_ body: Body) -> Bool { false }
   package static func readInPieces(_ body: LargeBody) throws(FormatError) -> (any ItemReader)? { nil }
+  package static func readInPieces(_ body: LargeBody, listAt path: [String]) throws(FormatError) -> (any ItemReader)? {
+    nil
+  }
   package static func lineParser(for settings: ReadingSettings) throws(OptionError) -> (any LineParser)? { nil }
 }
 

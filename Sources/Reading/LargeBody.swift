@@ -21,11 +21,14 @@ package struct LargeBody {
   }
 
   /// The format and a reader of its items. Returns nil if the body has to be read whole.
-  func readInPieces() throws(FormatError) -> (format: Format, items: any ItemReader)? {
+  /// - Parameter path: the keys that lead to the items, if the user has named them.
+  func readInPieces(listAt path: [String]?) throws(FormatError) -> (format: Format, items: any ItemReader)? {
     guard ArchiveKind(of: start.bytes) == nil, start.opening != .nothing, start.opening != .webPage else { return nil }
     let guess = start.guessFormat()
     guard guess.isCertain else { return nil }
-    return try guess.format.kind.readInPieces(self).map { (guess.format, $0) }
+    let kind = guess.format.kind
+    let items = if let path { try kind.readInPieces(self, listAt: path) } else { try kind.readInPieces(self) }
+    return items.map { (guess.format, $0) }
   }
 
   /// The bytes after any BOM. Returns nil if something says that they are not UTF-8.

@@ -9,7 +9,14 @@ private let samples: [(text: String, name: String, options: JSON)] = [
   ("Title\r" * 9 + "# id;name\r" + "1;a\r# no\r" * 12, "a", ["csv": ["header": 10, "comment": "#", "skipLast": 2]]),
   ("{\"id\":1,\"t\":\"é\"}\r\n\n[2]\nbad\n" * 8, "a.ndjson", [:]),
   (" [" + #"{"id":"a,]\"\\","b":[1,{"c":"}"}]}, 2,"# * 8 + "null]\n", "a.json", ["format": "json"]),
+  (nested, "a.json", ["items": ".data.list"]),
+  (nested, "a.json", ["items": ".data.list[]"]),
 ]
+
+private let nested =
+  #"{"note":"the format is found from here","data":{"few":[0],"list":["# + #"{"id":"a,]\"\\","b":[1,{"c":"}"}]}, [2],"#
+  * 8
+  + #"null],"more":{"list":[3]}},"end":[[4]]}"#
 
 private func outcome(_ bytes: Bytes, _ options: JSON, name: String, pieceSize: Int) -> String {
   do {
@@ -53,6 +60,31 @@ func readingInPiecesGivesWhatReadingWholeDoes(sample: Int) {
     #expect(throws: FetchError.self) { try reader.nextPage() }
   }
   #expect(throws: FetchError.self) { try open(list.bytes, pieceSize: 512) }
+}
+
+/// The fault in the list's last element shows whether it is read in pieces: only then do the earlier ones come out.
+@Test(arguments: [
+  (#"{"a":LIST}"#, ".a", true), (#"{"a":LIST}"#, ".a[]", true), ("LIST", ".[]", true),
+  (#"{"a":[1],"b":{"\u0061":LIST},"c":2}"#, ".b.a", true), (#"{"a":[1],"a":LIST}"#, ".a", true),
+  (#"{"a":LIST,"a":[1]}"#, ".a", false), (#"{"a":[1],"b":LIST}"#, ".a", false), (#"{"a":[LIST]}"#, ".a.b", false),
+  (#"{"a":LIST,}"#, ".a", false), (#"{"a":LIST"#, ".a", false), (#"{"a":LIST}"#, ".a | reverse", false),
+])
+func aListIsReadInPiecesOnlyIfItemsNamesThatVeryList(body: String, items: String, isInPieces: Bool) throws {
+  let list = "[" + (0..<2500).map { "{\"id\":\($0)}," }.joined() + "oops]"
+  let reader = try? open(
+    body.bytes.replacing("LIST", by: list), ["items": .string(items)], name: "a.json", pieceSize: 512)
+  #expect(try reader?.nextPage().items.map(\.id) == (isInPieces ? (0..<1000).map { "\($0)" } : nil))
+}
+
+@Test func aListUnderItemsReadsAsItDoesWholeAtTheLimitOfDepthAndWithOneElement() {
+  let filler = #"{"id":1},"# * 20
+  let cases: [(body: String, items: JSON)] =
+    (252...256).map { (#"{"a":{"b":[\#(filler)\#("[" * $0)\#("]" * $0)]}}"#, ".a.b") }
+    + [".a", ".a[]"].map { (#"{"a":[[\#(filler)2]]}"#, $0) }
+  for (body, items) in cases {
+    let results = [16, 1 << 18].map { outcome(body.bytes, ["items": items], name: "a.json", pieceSize: $0) }
+    #expect(results[0] == results[1])
+  }
 }
 
 @Test func aPageOfLargeItemsIsSmall() throws {

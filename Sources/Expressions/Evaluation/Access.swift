@@ -44,6 +44,7 @@ final class Index: Node, @unchecked Sendable {
     try context.run.step()
     if let name, isOnInput, case .object(let object) = input { return object[name] ?? .null }
     guard let key = try key.one(input, context), let base = try base.one(input, context) else { return nil }
+    if let name, case .object(let object) = base { return object[name] ?? .null }
     return try look(in: base, for: key, context.run)
   }
 
@@ -63,6 +64,8 @@ final class Iterate: Node, @unchecked Sendable {
     self.isOptional = isOptional
     super.init(at: offset, children: [base], isSingle: false)
   }
+
+  override var iteratedPath: [String]? { base is Identity ? [] : base.plainPath }
 
   override func each(_ input: Traced, _ context: Context, _ emit: Emit) throws {
     try base.results(input, context) { base in

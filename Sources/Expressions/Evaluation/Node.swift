@@ -55,6 +55,8 @@ class Node: @unchecked Sendable {
   var isPartOfInput: Bool { false }
   /// The keys of that chain.
   var plainPath: [String]? { nil }
+  /// The keys before the brackets, if it is such a chain or `.`, followed by `[]`.
+  var iteratedPath: [String]? { nil }
 
   func each(_ input: Traced, _ context: Context, _ emit: Emit) throws {
     if let value = try one(input.value, context) { try emit(Traced(value)) }

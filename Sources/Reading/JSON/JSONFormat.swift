@@ -39,8 +39,11 @@ enum JSONFormat: FormatKind {
     if settings.format == nil, NDJSONFormat.hasValueOnEachLine(body.start.uncheckedUTF8, needsWholeFirstLine: true) {
       return try NDJSONFormat.readInPieces(body)
     }
-    guard let source = body.utf8Source else { return nil }
-    return try JSONListReader(
-      source, pieceSize: body.pieceSize, maxItems: settings.maxItems, maxDepth: settings.limits.depth)
+    return try JSONListReader(body, listAt: [])
+  }
+
+  static func readInPieces(_ body: LargeBody, listAt path: [String]) throws(FormatError) -> (any ItemReader)? {
+    // A lone result of `items: .list[]` that is itself a list stands for its elements, so it must be seen whole.
+    try JSONListReader(body, listAt: path).flatMap { $0.hasSeveralElements ? $0 : nil }
   }
 }

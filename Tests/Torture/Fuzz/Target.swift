@@ -89,12 +89,15 @@ enum Target: String, CaseIterable {
 
   /// Reads a small body as a large one is read.
   private static func pieces(_ bytes: Bytes) {
-    guard let options = try? ReadingOptions.decode(OptionInput(.mapping([]), scope: scope, folder: ".")) else {
-      preconditionFailure("reading needs no option")
-    }
+    guard let plain = try? ReadingOptions.decode(OptionInput(.mapping([]), scope: scope, folder: ".")),
+      let items = try? Expression(".items"),
+      let nested = try? ReadingOptions.decode(
+        OptionInput(.mapping([("items", .expression(items))]), scope: scope, folder: "."))
+    else { preconditionFailure("these reading options are valid") }
     let context = PollContext(
       http: HTTPClient { _, _ in AnyCancellable {} }, scheduler: VirtualScheduler(), feed: "a", now: now)
-    for name in ["a", "a.csv", "a.json", "a.ndjson"] {
+    for (name, options) in [("a", plain), ("a.csv", plain), ("a.json", plain), ("a.ndjson", plain), ("a.json", nested)]
+    {
       guard
         let pages = try? Reader(options, in: context).open(
           .memory(bytes), contentType: nil, name: name, pieceSize: 8 + bytes.count % 32)

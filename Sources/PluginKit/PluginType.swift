@@ -2,7 +2,12 @@
 package struct PluginType: Sendable {
   package var name: String
   package var summary: String
-  package var options: [OptionDeclaration]
+  /// Found when they are first asked for. Reflecting on every plugin's would take a fifth of the program's start.
+  package var options: [OptionDeclaration] {
+    get { declareOptions() }
+    set { declareOptions = { newValue } }
+  }
+  private var declareOptions: @Sendable () -> [OptionDeclaration]
   package var every: Duration
   package var budget: Budget?
   package var watch: String?
@@ -17,7 +22,7 @@ package struct PluginType: Sendable {
   package init<Plugin: SourcePlugin>(_ plugin: Plugin.Type) {
     name = Plugin.name
     summary = Plugin.summary
-    options = Plugin.Options.declarations
+    declareOptions = { Plugin.Options.declarations }
     every = Plugin.every
     budget = Plugin.budget
     watch = Plugin.watch

@@ -10,15 +10,25 @@ struct PluginCatalog {
   struct Entry {
     /// The name, summary and options that users see.
     let type: PluginType
-    let keys: [Key]
+    var keys: [Key] { knownKeys.value }
     var declared: Declaration?
     /// Its `plugin.yaml` has a mistake, which has been reported.
     var isBroken = false
 
+    private let knownKeys: Keys
+
     init(_ type: PluginType) {
       self.type = type
-      keys = type.options.map(Key.init)
+      knownKeys = Keys(of: type)
     }
+  }
+
+  /// Worked out once, and only for the sources that a configuration uses.
+  private final class Keys {
+    private let type: PluginType
+    lazy var value = type.options.map(Key.init)
+
+    init(of type: PluginType) { self.type = type }
   }
 
   /// What the `plugin.yaml` of a source says besides.

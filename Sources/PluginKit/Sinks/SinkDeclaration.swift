@@ -78,7 +78,8 @@ package struct SinkType: Sendable {
   package let declaration: any SinkDeclaration.Type
   package private(set) var name: String
   package private(set) var summary: String
-  package private(set) var options: [OptionDeclaration]
+  package var options: [OptionDeclaration] { declareOptions() }
+  private var declareOptions: @Sendable () -> [OptionDeclaration]
   /// A hash of the `plugin.yaml` that declares it; nil for a kind that is written in Swift.
   package private(set) var fingerprint: Digest?
   /// Decodes and validates the options.
@@ -88,13 +89,12 @@ package struct SinkType: Sendable {
     declaration = sink
     name = Sink.name
     summary = Sink.summary
-    let own = Sink.Options.declarations
-    let addsRetry = Sink.takesRetry && !own.declaresRetry
-    options = addsRetry ? own + RetryOption.declarations : own
+    let addsRetry: @Sendable () -> Bool = { Sink.takesRetry && !Sink.Options.declarations.declaresRetry }
+    declareOptions = { Sink.Options.declarations + (addsRetry() ? RetryOption.declarations : []) }
     configure = { input throws(OptionError) in
       var sink = ConfiguredSink(Sink.self, options: try Sink.Options.decode(input))
-      if addsRetry { sink.retry = try RetryOption.decode(input).retry }
-      sink.namedOrigins = own.origins(in: input.setting)
+      if addsRetry() { sink.retry = try RetryOption.decode(input).retry }
+      sink.namedOrigins = Sink.Options.declarations.origins(in: input.setting)
       return sink
     }
   }
@@ -109,7 +109,7 @@ package struct SinkType: Sendable {
     var type = self
     type.name = name
     type.summary = summary
-    type.options = addsRetry ? options + RetryOption.declarations : options
+    type.declareOptions = { addsRetry ? options + RetryOption.declarations : options }
     type.fingerprint = fingerprint
     type.configure = { [configure] written throws(OptionError) in
       var sink = try configure(input(written))

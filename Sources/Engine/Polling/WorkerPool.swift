@@ -23,6 +23,8 @@ package final class WorkerPool: Sendable {
     var threads = 0
     /// Setting one of these flags wakes the idle thread that waits for it.
     var idleThreads: [Locked<Bool>] = []
+    /// Whether a thread has been woken and has not yet looked for work.
+    var isThreadWaking = false
     var actionsStarted = 0
     var isWatchingForStall = false
     var isStopped = false
@@ -64,12 +66,23 @@ package final class WorkerPool: Sendable {
       }
       state.groups[worker.group, default: Group()].admitted += 1
       state.ready.append(worker)
-      if let idle = state.idleThreads.popLast() { return idle }
-      if state.threads < size { startThread(&state) }
-      watchForStall(&state)
-      return nil
+      return findThread(&state)
     }
     idleThread?.withLock { $0 = true }
+  }
+
+  /// Sees to it that a thread will come for the ready workers. Returns an idle one that the caller must wake.
+  ///
+  /// Waking takes longer than most actions do. So one thread is woken at a time, and it wakes the next if work is left.
+  private func findThread(_ state: inout State) -> Locked<Bool>? {
+    guard !state.isThreadWaking else { return nil }
+    if let idle = state.idleThreads.popLast() {
+      state.isThreadWaking = true
+      return idle
+    }
+    if state.threads < size { startThread(&state) }
+    watchForStall(&state)
+    return nil
   }
 
   private func startThread(_ state: inout State) {
@@ -98,8 +111,9 @@ package final class WorkerPool: Sendable {
     var last: Worker?
     var isStopped = false
     while true {
+      var idleThread: Locked<Bool>?
       let next = state.withLock { state -> (worker: Worker, action: Action)? in
-        if let last { finishAction(of: last, &state) }
+        if let last { finishAction(of: last, &state) } else { state.isThreadWaking = false }
         guard let worker = state.ready.popFirst(), let action = worker.actions.popFirst() else {
           isStopped = state.isStopped
           if isStopped { state.threads -= 1 } else { state.idleThreads.append(isWoken) }
@@ -107,9 +121,10 @@ package final class WorkerPool: Sendable {
         }
         state.actionsStarted += 1
         worker.thread = pthread_self()
-        if !state.ready.isEmpty { watchForStall(&state) }
+        if !state.ready.isEmpty { idleThread = findThread(&state) }
         return (worker, action)
       }
+      idleThread?.withLock { $0 = true }
       guard let next else { return !isStopped }
       next.action()
       last = next.worker

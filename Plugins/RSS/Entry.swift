@@ -72,11 +72,12 @@ struct Entry {
 
   func item(id: String, source: String?) -> Item {
     let files: [JSON] = enclosures.map { ["url": .string($0.url), "type": JSON($0.type), "length": JSON($0.length)] }
+    let data: [JSONObject.Pair] = [
+      .init("source", JSON(source)), .init("content", JSON(content)), .init("enclosures", .array(files)),
+    ]
     return Item(
       kind: Self.kind, id: id, title: title, url: url, summary: summary, author: author, image: image,
-      publishedAt: publishedAt, tags: tags,
-      data: JSONObject(distinct: [("source", JSON(source)), ("content", JSON(content)), ("enclosures", .array(files))]),
-      raw: raw)
+      publishedAt: publishedAt, tags: tags, data: JSONObject(distinct: data), raw: raw)
   }
 }
 

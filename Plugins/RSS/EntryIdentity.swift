@@ -28,7 +28,7 @@ struct EntryIdentity: Sendable {
   /// The id of each entry of one reply.
   static func ids(of entries: [EntryIdentity]) -> [String] {
     let usual = entries.map { $0.guid ?? $0.url ?? $0.fallbackID }
-    guard Set(usual.lazy.map(ByteKey.init)).count < usual.count else { return usual }
+    guard Set(usual.map { Digest(of: $0) }).count < usual.count else { return usual }
 
     let sharedGUIDs = shared(entries.map(\.guid), differingIn: entries.map(\.url))
     // Some feeds link every entry to their home page.

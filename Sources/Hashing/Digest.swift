@@ -1,5 +1,6 @@
 import CXXHash
 import JSONValue
+import Platform
 
 /// A 128-bit XXH3 hash. The state is keyed by these, so their values are part of its format.
 package struct Digest: Hashable, Sendable {
@@ -71,13 +72,11 @@ package struct Digest: Hashable, Sendable {
   /// The digest of this and then another, in that order.
   package func followed(by next: Digest) -> Digest {
     let words = (high.littleEndian, low.littleEndian, next.high.littleEndian, next.low.littleEndian)
-    return withUnsafeBytes(of: words) { Digest($0, seed: .pair) }
+    let hash = withUnsafeBytes(of: words) { xxh3_128_of_32_bytes($0.baseAddress, Seed.pair.rawValue) }
+    return Digest(high: hash.high64, low: hash.low64)
   }
 
   package var bytes: [UInt8] { withUnsafeBytes(of: (high.bigEndian, low.bigEndian)) { Array($0) } }
-
-  /// Its bits are well mixed already, so half of them make as good a key of a table, in half the time.
-  package func hash(into hasher: inout Hasher) { hasher.combine(low) }
 
   /// Reads back `bytes`.
   package init?(bytes: [UInt8]) {
@@ -99,6 +98,11 @@ package struct Digest: Hashable, Sendable {
     let hash = xxh3_128(bytes.baseAddress, bytes.count, seed.rawValue)
     self.init(high: hash.high64, low: hash.low64)
   }
+}
+
+extension Digest: QuicklyHashable {
+  /// Its bits are well mixed already, so half of them make as good a key of a table.
+  package func hash(seed: UInt64) -> UInt64 { Self.mix(low, seed: seed) }
 }
 
 extension [UInt8] {

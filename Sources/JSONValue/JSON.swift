@@ -41,7 +41,10 @@ extension JSON {
   }
 
   /// The member of that name; null if there is none, or if this is no mapping.
-  @inlinable public subscript(key: String) -> JSON { object?[key] ?? .null }
+  public subscript(key: String) -> JSON {
+    guard case .object(let members) = self else { return .null }
+    return members[key] ?? .null
+  }
 
   /// The element at that place; null if there is none, or if this is no list.
   @inlinable public subscript(index: Int) -> JSON {

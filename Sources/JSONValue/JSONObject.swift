@@ -2,6 +2,17 @@
 public struct JSONObject: Sendable {
   public typealias Member = (key: String, value: JSON)
 
+  /// A member as it is stored. An array of tuples would be copied and freed by the runtime's slow, general code.
+  @usableFromInline package struct Pair: Sendable {
+    @usableFromInline package let key: String
+    @usableFromInline package var value: JSON
+
+    @inlinable package init(_ key: String, _ value: consuming JSON) {
+      self.key = key
+      self.value = value
+    }
+  }
+
   /// How a member is found.
   @usableFromInline enum Layout: Sendable {
     /// By a search through `members`.
@@ -15,7 +26,7 @@ public struct JSONObject: Sendable {
   /// Up to this many members, a search from the start beats a table.
   private static let searchLimit = 32
 
-  @usableFromInline var members: [Member] = []
+  @usableFromInline var members: [Pair] = []
   @usableFromInline var layout = Layout.list
 
   public init() {}
@@ -27,10 +38,12 @@ public struct JSONObject: Sendable {
   }
 
   /// Takes members whose keys the caller knows to differ.
-  package init(distinct members: consuming [Member]) {
+  package init(distinct members: consuming [Pair]) {
     self.members = members
     if self.members.count > Self.searchLimit { chooseLayout() }
   }
+
+  package init(distinct members: [Member]) { self.init(distinct: members.map { Pair($0.key, $0.value) }) }
 
   init(packed: PackedJSON, token: UInt16) { layout = .packed(packed, token: token) }
 
@@ -77,7 +90,10 @@ public struct JSONObject: Sendable {
     case .list:
       members.withUnsafeBufferPointer { members in
         for place in members.indices where members[place].key.isSameInstance(as: key) { return place }
-        for place in members.indices where members[place].key.hasSameBytes(as: key) { return place }
+        let length = key.utf8.count
+        for place in members.indices where members[place].key.utf8.count == length {
+          if members[place].key.hasSameBytes(as: key) { return place }
+        }
         return nil
       }
     }
@@ -96,7 +112,7 @@ public struct JSONObject: Sendable {
   }
 
   private mutating func append(_ key: String, _ value: JSON) {
-    members.append((key, value))
+    members.append(Pair(key, value))
     // Taken out of the layout first, or the table would be copied for every new key.
     guard case .table(var places) = exchange(&layout, with: .list) else { return chooseLayout() }
     places[ByteKey(key)] = members.count - 1
@@ -122,13 +138,13 @@ extension JSONObject {
     return packed.withCursor(at: token, body)
   }
 
-  var allMembers: [Member] {
+  @usableFromInline var allMembers: [Pair] {
     guard case .packed(let packed, let token) = layout else { return members }
     return packed.withCursor(at: token) { mapping in
       var key = mapping.first
       return (0..<mapping.count).map { _ in
         defer { key = key.next.next }
-        return (String(decoding: key.plainText, as: UTF8.self), packed.value(at: key.next))
+        return Pair(String(decoding: key.plainText, as: UTF8.self), packed.value(at: key.next))
       }
     }
   }
@@ -153,7 +169,9 @@ extension JSONObject {
 extension JSONObject: RandomAccessCollection {
   @inlinable public var startIndex: Int { 0 }
   @inlinable public var endIndex: Int { withPacked { $0.count } ?? members.count }
-  @inlinable public subscript(place: Int) -> Member { isPacked ? packedMember(at: place) : members[place] }
+  @inlinable public subscript(place: Int) -> Member {
+    isPacked ? packedMember(at: place) : (members[place].key, members[place].value)
+  }
 }
 
 extension JSONObject: Equatable {

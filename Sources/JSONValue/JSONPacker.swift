@@ -119,11 +119,23 @@ struct JSONPacker {
 
   private mutating func copyText(_ scanner: inout JSONScanner) -> Token.Kind? {
     let start = scanner.place
-    let run = PlainRun(in: scanner.bytes, from: start &+ 1)
-    scanner.place = run.end
-    if scanner.take("\"") {
-      let json = scanner.bytes(from: start)
-      return (run.isASCII || json.isValidUTF8) && append(json) ? .plainText : nil
+    var kind = Token.Kind.plainText
+    var isASCII = true
+    scanner.place &+= 1
+    while true {
+      let run = PlainRun(in: scanner.bytes, from: scanner.place)
+      scanner.place = run.end
+      isASCII = isASCII && run.isASCII
+      if scanner.take("\"") {
+        let json = scanner.bytes(from: start)
+        return (isASCII || json.isValidUTF8) && append(json) ? kind : nil
+      }
+      // These escapes are spelled as `JSONWriter` spells them.
+      guard scanner.take("\\"),
+        scanner.take("n") || scanner.take("\"") || scanner.take("\\") || scanner.take("r")
+          || scanner.take("t")
+      else { break }
+      kind = .escapedText
     }
     // A service may escape what we do not, such as `\/` or `\u00e9`, so such text is written anew.
     scanner.place = start

@@ -71,17 +71,26 @@ package struct JSONWriter: ~Copyable {
 
   /// Writes the members from that place on, without braces.
   package mutating func write(membersOf object: JSONObject, from start: Int) {
-    let members = object.allMembers
-    for place in start..<members.count {
-      if place > start { write(mark: ",") }
-      write(quoted: members[place].key)
-      write(mark: ":")
-      write(members[place].value)
+    guard !object.isPacked else {
+      return object.withPacked { if start < $0.count { append($0.members(from: start)) } } ?? ()
+    }
+    object.members.withUnsafeBufferPointer { members in
+      for place in start..<members.count {
+        if place > start { write(mark: ",") }
+        write(quoted: members[place].key)
+        write(mark: ":")
+        switch members[place].value {
+        // The commonest values are written here, which saves a call and a copy.
+        case .null: write(literal: "null")
+        case .string(let text): write(quoted: text)
+        case let other: write(other)
+        }
+      }
     }
   }
 
   /// Writes text that is JSON already.
-  @inline(__always) package mutating func write(literal: StaticString) {
+  @inline(__always) private mutating func write(literal: StaticString) {
     append(UnsafeRawBufferPointer(start: literal.utf8Start, count: literal.utf8CodeUnitCount))
   }
 
@@ -108,32 +117,47 @@ package struct JSONWriter: ~Copyable {
     count += 1
   }
 
-  private mutating func write(quoted text: String) {
-    write(mark: "\"")
-    var text = text
+  @inline(__always) private mutating func write(quoted text: consuming String) {
     text.withUTF8 { utf8 in
       let bytes = UnsafeRawBufferPointer(utf8)
-      var start = 0
-      while start < bytes.count {
-        let end = PlainRun(in: bytes, from: start).end
-        append(UnsafeRawBufferPointer(rebasing: bytes[start..<end]))
-        if end < bytes.count { write(raw: Self.escape(bytes[end])) }
-        start = end + 1
+      guard bytes.count < 16 else { return write(quoted: bytes) }
+      // Keys and many values are so short that a search and a call of `memcpy` would cost more than this loop.
+      reserve(18)
+      let target = (storage + count).assumingMemoryBound(to: UInt8.self)
+      var isPlain = true
+      for place in bytes.indices {
+        target[place &+ 1] = bytes[place]
+        if bytes[place] < 0x20 || bytes[place] == 0x22 || bytes[place] == 0x5C { isPlain = false }
       }
+      guard isPlain else { return write(quoted: bytes) }
+      target[0] = UInt8(ascii: "\"")
+      target[bytes.count &+ 1] = UInt8(ascii: "\"")
+      count &+= bytes.count &+ 2
+    }
+  }
+
+  @inline(never) private mutating func write(quoted bytes: UnsafeRawBufferPointer) {
+    write(mark: "\"")
+    var start = 0
+    while start < bytes.count {
+      let end = PlainRun(in: bytes, from: start).end
+      append(UnsafeRawBufferPointer(rebasing: bytes[start..<end]))
+      if end < bytes.count { write(escaped: bytes[end]) }
+      start = end + 1
     }
     write(mark: "\"")
   }
 
-  private static func escape(_ byte: UInt8) -> String {
+  private mutating func write(escaped byte: UInt8) {
     switch byte {
-    case 0x22: "\\\""
-    case 0x5C: "\\\\"
-    case 0x08: "\\b"
-    case 0x09: "\\t"
-    case 0x0A: "\\n"
-    case 0x0C: "\\f"
-    case 0x0D: "\\r"
-    default: (byte < 0x10 ? "\\u000" : "\\u00") + String(byte, radix: 16)
+    case 0x22: write(literal: "\\\"")
+    case 0x5C: write(literal: "\\\\")
+    case 0x08: write(literal: "\\b")
+    case 0x09: write(literal: "\\t")
+    case 0x0A: write(literal: "\\n")
+    case 0x0C: write(literal: "\\f")
+    case 0x0D: write(literal: "\\r")
+    default: write(raw: (byte < 0x10 ? "\\u000" : "\\u00") + String(byte, radix: 16))
     }
   }
 

@@ -109,6 +109,12 @@ import Glibc
       return (0..<place).reduce(first) { key, _ in key.next.next }
     }
 
+    /// In a mapping, the text of the members from that place on.
+    func members(from place: Int) -> UnsafeRawBufferPointer {
+      let start = Int(tokens[key(at: place).index].start)
+      return UnsafeRawBufferPointer(start: text + start, count: Int(tokens[index].end) - 1 - start)
+    }
+
     /// In a mapping, the place and the value of the member with this key.
     func member(named name: String) -> (place: Int, value: Cursor)? {
       var name = name

@@ -36,7 +36,7 @@ extension Bytes {
 
   /// Appends eight bytes, the highest first, so that such keys sort as their numbers do.
   package mutating func append(word: UInt64) {
-    Swift.withUnsafeBytes(of: word.bigEndian) { append(contentsOf: $0) }
+    Swift.withUnsafeBytes(of: word.bigEndian) { append(contentsOf: $0.assumingMemoryBound(to: UInt8.self)) }
   }
 
   /// Appends bytes after their count.
@@ -56,14 +56,19 @@ extension UnsafeRawBufferPointer {
 
 /// Reads what `append(number:)`, `append(word:)` and `append(counted:)` wrote. Nil means that the bytes ran out.
 package struct ByteReader {
-  package private(set) var rest: ArraySlice<UInt8>
+  private let bytes: Bytes
+  private var place = 0
 
-  package init(_ bytes: Bytes) { rest = bytes[...] }
+  package init(_ bytes: Bytes) { self.bytes = bytes }
+
+  package var rest: ArraySlice<UInt8> { bytes[place...] }
 
   package mutating func number() -> Int? {
     var value: UInt = 0
     var shift: UInt = 0
-    while let byte = rest.popFirst(), shift < 64 {
+    while place < bytes.count, shift < 64 {
+      let byte = bytes[place]
+      place += 1
       value |= UInt(byte & 0x7F) << shift
       if byte < 0x80 { return Int(bitPattern: value >> 1) ^ -Int(value & 1) }
       shift += 7
@@ -72,14 +77,18 @@ package struct ByteReader {
   }
 
   package mutating func word() -> UInt64? {
-    take(8)?.withUnsafeBytes { UInt64(bigEndian: $0.loadUnaligned(as: UInt64.self)) }
+    guard let start = take(8)?.lowerBound else { return nil }
+    return bytes.withUnsafeBytes { UInt64(bigEndian: $0.loadUnaligned(fromByteOffset: start, as: UInt64.self)) }
   }
 
-  package mutating func counted() -> ArraySlice<UInt8>? { number().flatMap { take($0) } }
+  package mutating func counted() -> ArraySlice<UInt8>? {
+    guard let count = number(), let range = take(count) else { return nil }
+    return bytes[range]
+  }
 
-  private mutating func take(_ count: Int) -> ArraySlice<UInt8>? {
-    guard count >= 0, count <= rest.count else { return nil }
-    defer { rest.removeFirst(count) }
-    return rest.prefix(count)
+  private mutating func take(_ count: Int) -> Range<Int>? {
+    guard count >= 0, count <= bytes.count - place else { return nil }
+    place += count
+    return place - count..<place
   }
 }

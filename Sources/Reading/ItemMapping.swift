@@ -115,6 +115,8 @@ package struct ItemMapping {
     throws(FetchError) -> String?
   {
     let found = try value(field, expression, of: element)
+    if case .string(let text) = found { return text.isEmpty ? nil : text }
+    if found.isNull { return nil }
     return switch (isProse ? found.object?[XMLConverter.fullTextKey] : nil) ?? found.content {
     case .null: nil
     case .string(let text): text.isEmpty ? nil : text
@@ -157,7 +159,7 @@ extension JSON {
   /// The text of an XML element that has attributes too. Any other value is returned as it is.
   fileprivate var content: JSON { object?["#text"] ?? self }
 
-  fileprivate var tags: [String] { isNull ? [] : (array ?? [self]).compactMap(\.content.filledText) }
+  fileprivate var tags: [String] { isNull ? [] : (array ?? [self]).compactMap { $0.content.filledText } }
 
   fileprivate var asData: JSONObject { object ?? ["value": self] }
 }

@@ -32,12 +32,12 @@ package struct Record: Equatable, Sendable {
   /// - Parameters:
   ///   - fetchedAt: as `Instant.iso8601Milliseconds` spells it.
   ///   - extras: members with the keys of `Extra`, in their order.
-  package init(_ item: Item, feed: String, plugin: String?, fetchedAt: String, extras: [JSONObject.Member] = []) {
+  package init(_ item: Item, feed: String, plugin: String?, fetchedAt: String, extras: [JSONObject.Pair] = []) {
     // Filled in place, because adding the extras to an array literal would allocate the members a second time.
-    let all = [JSONObject.Member](unsafeUninitializedCapacity: Self.fieldCount + extras.count) { buffer, count in
+    let all = [JSONObject.Pair](unsafeUninitializedCapacity: Self.fieldCount + extras.count) { buffer, count in
       var filled = 0
-      func add(_ key: String, _ value: JSON) {
-        buffer.initializeElement(at: filled, to: (key, value))
+      @inline(__always) func add(_ key: String, _ value: consuming JSON) {
+        buffer.initializeElement(at: filled, to: JSONObject.Pair(key, value))
         filled += 1
       }
       add("seq", .null)
@@ -56,7 +56,7 @@ package struct Record: Equatable, Sendable {
       add("publishedAt", JSON(item.publishedAt?.iso8601))
       add("tags", .array(item.tags.map(JSON.string)))
       add("data", .object(item.data))
-      for (key, value) in extras { add(key, value) }
+      for extra in extras { add(extra.key, extra.value) }
       count = filled
     }
     members = JSONObject(distinct: all)
@@ -90,38 +90,15 @@ package struct Record: Equatable, Sendable {
   /// The record as the journal keeps it: from `"feed":` to the closing brace.
   package var journalBody: Bytes {
     var writer = JSONWriter(capacity: 4000)
-    return journalBody(using: &writer)
-  }
-
-  /// `journalBody`, for a caller that writes many records with one buffer.
-  package func journalBody(using writer: inout JSONWriter) -> Bytes {
-    writer.removeAll()
-    write(.feed, after: #""feed":"#, to: &writer)
-    write(.plugin, after: #","plugin":"#, to: &writer)
-    write(.kind, after: #","kind":"#, to: &writer)
-    write(.change, after: #","change":"#, to: &writer)
-    write(.id, after: #","id":"#, to: &writer)
-    write(.fetchedAt, after: #","fetchedAt":"#, to: &writer)
-    write(.title, after: #","title":"#, to: &writer)
-    write(.url, after: #","url":"#, to: &writer)
-    write(.summary, after: #","summary":"#, to: &writer)
-    write(.author, after: #","author":"#, to: &writer)
-    write(.image, after: #","image":"#, to: &writer)
-    write(.publishedAt, after: #","publishedAt":"#, to: &writer)
-    write(.tags, after: #","tags":"#, to: &writer)
-    write(.data, after: #","data":"#, to: &writer)
-    if members.count > Self.fieldCount {
-      writer.write(mark: ",")
-      writer.write(membersOf: members, from: Self.fieldCount)
-    }
-    writer.write(mark: "}")
+    writeJournalBody(with: &writer)
     return writer.bytes
   }
 
-  /// The key is a literal, which unlike a `String` need not be searched for characters to escape.
-  private func write(_ field: Field, after key: StaticString, to writer: inout JSONWriter) {
-    writer.write(literal: key)
-    writer.write(self[field])
+  /// Makes `journalBody` the content of a writer, for a caller that writes many records with one buffer.
+  package func writeJournalBody(with writer: inout JSONWriter) {
+    writer.removeAll()
+    writer.write(membersOf: members, from: Field.feed.rawValue)
+    writer.write(mark: "}")
   }
 
   /// The digest of `content`, without making that list.

@@ -35,6 +35,8 @@ package final class StepContext {
   package let tally = StepTally()
   /// The plugin of a step that declares `callsPlugin`.
   package var calledPlugin: CalledPlugin?
+  /// Whether the step's records come in the groups of a `groupBy`.
+  package var isGrouped = false
 
   private let name: String
 
@@ -50,6 +52,11 @@ package final class StepContext {
 
   /// The same, but never ahead of the present. It is for waits that `run --once` must not cut short.
   var realArrivalTime: Instant { host.clock.streamTime(of: min(host.arrivalTime, host.now)) }
+
+  /// Has the memory of a step under a `groupBy` read for many records at once.
+  func prefetchGroups<Held>(of memory: StoredMemory<Held>) {
+    if isGrouped { host.add(GroupPrefetcher { memory.readAhead($0, withFirstValues: false) }) }
+  }
 
   /// The expression's first result. If it fails, the failure is reported and the result is nil.
   /// - Parameter label: what the error message calls the expression; by default, the step's name.
@@ -81,6 +88,8 @@ package final class StepContext {
 ///
 /// The records are only a guess, since earlier steps may still change or drop them.
 package protocol Prefetcher: AnyObject {
+  /// False while the step reads no rows for its records.
+  var readsRows: Bool { get }
   /// Notes a record that is likely to come soon. It must change no state and report no error.
   func expect(_ record: Record, group: RecordGroup)
   /// Reads the rows for the records that were noted.

@@ -8,6 +8,23 @@ extension Bytes {
     return order == 0 ? count < other.count : order < 0
   }
 
+  /// The places of the keys in a store's order. Taking them in this order visits each page of the database once.
+  static func order(of keys: [Bytes]) -> [Int] {
+    // Nearly all keys differ in their first 16 bytes, which compare as two numbers without a call or a cache miss.
+    var starts = keys.indices.map { place in
+      var words: (UInt64, UInt64) = (0, 0)
+      Swift.withUnsafeMutableBytes(of: &words) { words in
+        keys[place].withUnsafeBytes { words.copyMemory(from: UnsafeRawBufferPointer(rebasing: $0.prefix(16))) }
+      }
+      return (high: words.0.bigEndian, low: words.1.bigEndian, place: place)
+    }
+    starts.sort {
+      $0.high != $1.high
+        ? $0.high < $1.high : $0.low != $1.low ? $0.low < $1.low : keys[$0.place].precedes(keys[$1.place])
+    }
+    return starts.map(\.place)
+  }
+
   func hasSameBytes(as other: Bytes) -> Bool { count == other.count && memcmp(self, other, count) == 0 }
 
   /// The first key that follows `key`; the first of all, for nil.

@@ -1,3 +1,4 @@
+import CXXHash
 import Platform
 
 /// The changes to one owner's rows, by key. A nil row removes its key.
@@ -5,10 +6,10 @@ import Platform
 /// It is a dictionary that hashes a key's bytes in one call. An array as a key feeds the hasher byte by byte, which
 /// would cost more than SQLite's own work on the row.
 package struct RowChanges: Sendable, Sequence, ExpressibleByDictionaryLiteral {
-  private struct Hashed: Hashable {
+  private struct Hashed: QuicklyHashable {
     let bytes: Bytes
 
-    func hash(into hasher: inout Hasher) { bytes.withUnsafeBytes { hasher.combine(bytes: $0) } }
+    func hash(seed: UInt64) -> UInt64 { bytes.withUnsafeBytes { xxh3_64($0.baseAddress, $0.count, seed) } }
 
     static func == (left: Hashed, right: Hashed) -> Bool { left.bytes.hasSameBytes(as: right.bytes) }
   }
@@ -16,6 +17,7 @@ package struct RowChanges: Sendable, Sequence, ExpressibleByDictionaryLiteral {
   private var rows: [Hashed: Row?] = [:]
 
   package init(_ changes: some Sequence<(key: Bytes, value: Row?)>) {
+    rows.reserveCapacity(changes.underestimatedCount)
     for (key, row) in changes { updateValue(row, forKey: key) }
   }
 
@@ -40,7 +42,8 @@ package struct RowChanges: Sendable, Sequence, ExpressibleByDictionaryLiteral {
     rows.updateValue(row, forKey: Hashed(bytes: key))
   }
 
-  package func makeIterator() -> IndexingIterator<[(key: Bytes, value: Row?)]> {
-    rows.map { (key: $0.key.bytes, value: $0.value) }.makeIterator()
-  }
+  /// In no order.
+  var all: [(key: Bytes, value: Row?)] { rows.map { (key: $0.key.bytes, value: $0.value) } }
+
+  package func makeIterator() -> IndexingIterator<[(key: Bytes, value: Row?)]> { all.makeIterator() }
 }

@@ -46,7 +46,7 @@ package protocol Store: AnyObject, Sendable {
 }
 
 /// Identifies one table of rows. Both numbers are hashes that the caller makes.
-package struct Owner: Hashable, Sendable {
+package struct Owner: QuicklyHashable, Sendable {
   /// A feed, stream, input, sink or budget.
   package let subject: UInt64
   /// One table of that subject: the seen ids of a `forEach` value, a step's queue.
@@ -56,6 +56,8 @@ package struct Owner: Hashable, Sendable {
     self.subject = subject
     self.part = part
   }
+
+  package func hash(seed: UInt64) -> UInt64 { Self.mix(part, seed: Self.mix(subject, seed: seed)) }
 }
 
 package struct Row: Equatable, Sendable {
@@ -75,7 +77,7 @@ package struct Batch: Sendable {
   package var clearedSubjects: Set<UInt64> = []
   package var clearedOwners: Set<Owner> = []
   package var rows: [Owner: RowChanges] = [:]
-  package var entries: [(stream: String, body: Bytes)] = []
+  package var entries = NewEntries()
   /// The commit fails with `fenced` unless all of these are still held.
   package var leases: [Lease] = []
 

@@ -137,6 +137,7 @@ final class Pipeline: StepHost {
       let kind = type(of: step.kind)
       let slot = definition.stateID(of: step) == nil ? nil : slots.popFirst()
       let context = context(named: step.name, slot: slot)
+      context.isGrouped = definition.groupBy != nil
       context.calledPlugin = step.call.map(calledPlugin)
       let partsBefore = timers.count + callQueues.count
       let stage = step.kind.makeStage(in: context)

@@ -17,7 +17,7 @@ package final class StreamGraph {
   /// One timer may release many records, so firing also stops once an event has written this much.
   private static let maxBytesPerEvent = 2 << 20
 
-  /// The longest that one event spends on firing timers, or on preparing a prefetch.
+  /// The longest that one event spends on firing timers.
   private static let maxTimePerEvent = Duration.milliseconds(50)
 
   /// The names that streams read, on any node, and those whose records are kept for streams that have left the file.
@@ -40,6 +40,7 @@ package final class StreamGraph {
   private var sources: [String: Source] = [:]
   private var timers = TimerQueue([])
   private var callQueues: [CallQueue] = []
+  private var prefetching: Prefetching
 
   /// - Parameter isTraced: has each operator note what becomes of the records that reach it.
   package init(host: any StreamHost, isTraced: Bool = false) {
@@ -49,6 +50,7 @@ package final class StreamGraph {
     index = StepStateIndex(host: host)
     flow = FlowControl(host: host)
     missingReaders = MissingReaders(host: host)
+    prefetching = Prefetching([], clock: host.scheduler)
   }
 
   /// Starts the streams, with the timers, calls and backlogs that they have in the store. The engine calls it at the
@@ -57,6 +59,8 @@ package final class StreamGraph {
   /// - Parameter isMine: whether this node owns a stream. A stream that keeps state runs only on its owner.
   package func configure(_ configuration: Configuration, isMine: (String) -> Bool) {
     let inputs = Set(configuration.inputs.map(\.name))
+    // A stream may come back from another node.
+    host.bufferedStore.dropRowsReadAhead()
     streams = configuration.streams
     renames = configuration.renamedSources
     maxStateSize = configuration.state.maxSize
@@ -78,6 +82,7 @@ package final class StreamGraph {
     }
     pipelinesByName = Dictionary(pipelines.map { ($0.streamName, $0) }) { first, _ in first }
     callQueues = pipelines.flatMap(\.callQueues)
+    prefetching = Prefetching(pipelines, clock: host.scheduler)
     let lanes = Lane.shared(among: streams)
     missingReaders.update(for: streams, lanes: lanes, renames: renames, writesRow: isMine(""))
     connect(lanes: lanes)
@@ -175,37 +180,14 @@ package final class StreamGraph {
 
   func pipeline(named name: String) -> Pipeline? { pipelinesByName[name] }
 
+  /// Whether `prefetch` has anything to do for the records of this feed.
+  package func prefetches(from name: String) -> Bool { prefetching.hasSteps(after: name) }
+
   /// Lets the steps that these records of feeds are about to meet read their rows for all of them at once.
-  package func prefetch(for records: [(source: String, record: Record)]) { prefetch(records) }
+  package func prefetch(for records: [(source: String, record: Record)]) { prefetching.read(for: records) }
 
-  func prefetch(forPostponed records: [PostponedRecord]) { prefetch(records.map { ($0.stream, $0.content.record) }) }
-
-  /// - Parameter records: each with the feed that it comes from, or the stream that it is in.
-  private func prefetch(_ records: [(String, Record)]) {
-    let end = host.scheduler.uptime + Self.maxTimePerEvent
-    var reachedFrom: [String: [Pipeline]] = [:]
-    var expecting: [Pipeline] = []
-    for (name, record) in records where host.scheduler.uptime < end {
-      let reached = reachedFrom[name] ?? prefetchingPipelines(from: name)
-      if reachedFrom.updateValue(reached, forKey: name) == nil {
-        expecting += reached.filter { new in !expecting.contains { $0 === new } }
-      }
-      for pipeline in reached { pipeline.expect(record) }
-    }
-    for prefetcher in expecting.flatMap(\.prefetchers) { prefetcher.prefetch() }
-  }
-
-  /// The pipelines with a step that prefetches, among the stream of this name and all that read it, directly or not.
-  private func prefetchingPipelines(from start: String) -> [Pipeline] {
-    var found: [Pipeline] = []
-    var visited: Set<String> = []
-    var unvisited = [start]
-    while let name = unvisited.popLast() {
-      guard visited.insert(name).inserted else { continue }
-      if let pipeline = pipelinesByName[name], !pipeline.prefetchers.isEmpty { found.append(pipeline) }
-      unvisited += sources[name]?.readers.map(\.pipeline.streamName) ?? []
-    }
-    return found
+  func prefetch(forPostponed records: [PostponedRecord]) {
+    prefetching.read(for: records.map { ($0.stream, $0.content.record) })
   }
 
   private func takeTurn() {

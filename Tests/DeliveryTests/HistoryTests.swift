@@ -23,8 +23,9 @@ struct HistoryTests {
     let quiet = (0..<20).map { "quiet\($0)" }
     for second in 0..<12 {
       var batch = Batch(time: second * 1000)
-      batch.entries = (0..<random.int(1...150)).map { _ in
-        (random.chance(0.01) ? random.pick(quiet) : random.pick(["a", "b"]), Self.body(id: "\(random.int(1...9))"))
+      for _ in 0..<random.int(1...150) {
+        let stream = random.chance(0.01) ? random.pick(quiet) : random.pick(["a", "b"])
+        batch.entries.append((stream, Self.body(id: "\(random.int(1...9))")))
       }
       try store.commit(batch)
     }

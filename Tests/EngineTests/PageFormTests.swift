@@ -10,7 +10,7 @@ import Testing
   @Test func aRecordsBytesAndDigestAreThoseOfItsMapping() {
     var record = Record(
       Item(kind: "item", id: "1", title: "T", tags: ["x"], data: item.object ?? [:]), feed: "a", plugin: "http",
-      fetchedAt: "now", extras: [("each", "v")])
+      fetchedAt: "now", extras: [.init("each", "v")])
     record[extra: .raw] = item
     #expect(#"{"seq":null,"stream":"a","# + record.journalBody.text == record.json.description)
     #expect(record.json.object?.keys == Record.names + ["each", "raw"])

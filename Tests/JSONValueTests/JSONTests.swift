@@ -51,6 +51,21 @@ import Testing
     #expect(zip(numbers, numbers.dropFirst()).allSatisfy { $0 < $1 && $0 != $1 })
   }
 
+  /// Text is searched in blocks, so each character is tried at every place in and between them.
+  @Test(arguments: [("\"", #"\""#), ("\\", #"\\"#), ("\n", #"\n"#), ("\u{1F}", #"\u001f"#), ("é", "é"), (" ", " ")])
+  func aCharacterIsWrittenAndReadAtAnyPlace(character: String, spelling: String) throws {
+    for (before, after) in (0...34).flatMap({ before in (0...34).map { (before, $0) } }) {
+      func padded(_ middle: String) -> String {
+        String(repeating: "x", count: before) + middle + String(repeating: "y", count: after)
+      }
+      let text = #"{"a":"\#(padded(spelling))"}"#
+      try #require(JSON.object(["a": .string(padded(character))]).description == text)
+      try #require(JSON(parsing: text)["a"].string == padded(character))
+      let broken = Array(#"{"a":"\#(padded("?"))"}"#.utf8).map { $0 == UInt8(ascii: "?") ? 0xFF : $0 }
+      try #require(JSON(parsing: broken).serialized == Array(#"{"a":"\#(padded("\u{FFFD}"))"}"#.utf8))
+    }
+  }
+
   @Test func randomTextSurvivesWritingAndReading() throws {
     var random = SeededRandom(seed: 1)
     for _ in 0..<500 {

@@ -8,7 +8,7 @@ struct PackedJSONTests {
   private static let scalars = [
     "null", "true", "false", "0", "-0", "-17", "1.50", "1e3", "9223372036854775807", "18446744073709551617", "NaN",
     #""""#, #""plain text that is longer than a small string""#, #""é🙂""#, #""\u00e9\/""#, #""a\nb\"c\\""#,
-    #""\ud83d""#, "\"raw\ttab\"",
+    #""é\t\r, and then more than sixteen bytes\\""#, #""\n\b""#, #""\ud83d""#, "\"raw\ttab\"",
   ]
   private static let keys = ["", "a", "b", "ab", "ba", "é", #"\u0061"#, #"\n"#, "a rather long key, and its end"]
 
@@ -35,6 +35,12 @@ struct PackedJSONTests {
     }
   }
 
+  private func text(ofMembers object: JSONObject, from start: Int) -> [UInt8] {
+    var writer = JSONWriter()
+    writer.write(membersOf: object, from: start)
+    return writer.bytes
+  }
+
   private func expectSame(_ packed: JSON, _ built: JSON) {
     #expect(packed.serialized == built.serialized && Digest(of: packed) == Digest(of: built))
     for (one, other) in zip(packed.array ?? [], built.array ?? []) { expectSame(one, other) }
@@ -43,6 +49,9 @@ struct PackedJSONTests {
     for (place, key) in expected.keys.enumerated() {
       #expect(members.place(of: key) == place && members[place].value == expected[place].value)
       expectSame(packed[key], built[key])
+    }
+    for start in [0, expected.count / 2, expected.count] {
+      #expect(text(ofMembers: members, from: start) == text(ofMembers: expected, from: start))
     }
     for key in ["a", "new"] {
       members[key] = key == "a" ? nil : 1

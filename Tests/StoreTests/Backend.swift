@@ -63,7 +63,7 @@ extension Store {
 
   /// Commits one entry for each letter, on the stream of that name.
   func append(_ streams: String, at time: Int = 0, body: Bytes = bytes("}")) throws {
-    try commit(at: time) { $0.entries = streams.map { (String($0), body) } }
+    try commit(at: time) { $0.entries = NewEntries(streams.map { (String($0), body) }) }
   }
 
   func keys(of owner: Owner) throws -> [Bytes] { try scan(owner, after: nil, limit: .max).map(\.key) }

@@ -42,6 +42,9 @@ struct BufferedStoreTests {
         try #require(
           [bufferedStore.row(owner, key)] + bufferedStore.rows(owner, keys: asked)
             == ([key] + asked).map { model[owner]?[$0] })
+      case 130..<145:
+        let asked = (0..<8).map { _ in random.pick(keys) }
+        try #require(bufferedStore.readAhead(owner, keys: asked) == asked.map { model[owner]?[$0] })
       default:
         let (after, limit) = (random.chance(0.5) ? nil : key, random.pick([0, 1, 1, 3, .max]))
         let expected = keys.filter { model[owner]?[$0] != nil && after?.lexicographicallyPrecedes($0) != false }

@@ -15,7 +15,7 @@ struct JournalTests {
             body: noise(random.pick([0, 40, 600, 30_000]), seed: time)
           )
         }
-        try store.commit(at: time) { $0.entries = entries }
+        try store.commit(at: time) { $0.entries = NewEntries(entries) }
         for (stream, body) in entries {
           all.append(JournalEntry(seq: all.count + 1, stream: stream, time: time, body: body[...]))
         }
@@ -34,6 +34,33 @@ struct JournalTests {
           #expect(isExact, "\(streams ?? ["all"]), \(maxBytes) bytes")
         }
       }
+    }
+  }
+
+  @Test func aLargeCommitReadsTheSameFromMemoryAsFromTheDisk() throws {
+    let store = try SQLiteStore.temporary()
+    var random = SeededRandom(seed: 4)
+    var all: [JournalEntry] = []
+    for time in 0..<4 {
+      var batch = NewEntries()
+      for _ in 0..<6 {
+        var page = NewEntries(expectedCount: random.int(0...40))
+        for _ in 0..<30 {
+          let stream = random.pick(["a", "b"])
+          let body = noise(random.pick([0, 40, 600, 600, 600, 70_000]), seed: all.count)
+          page.append((stream, body))
+          all.append(JournalEntry(seq: all.count + 1, stream: stream, time: time, body: body[...]))
+        }
+        batch.append(contentsOf: page)
+      }
+      let isIndexedInOrder = batch.map(\.body) == all.suffix(batch.count).map { Bytes($0.body) }
+      #expect(isIndexedInOrder)
+      try store.commit(at: time) { $0.entries = batch }
+    }
+    // Reading a commit's end drops it from memory, so the second round is read from the disk.
+    for _ in 0..<2 {
+      let isExact = try store.read(after: 7, streams: nil, maxBytes: .max).entries == Array(all[7...])
+      #expect(isExact)
     }
   }
 

@@ -208,6 +208,36 @@ import Testing
     try bench.expect(".id", (0..<100).map { .string("\($0)") })
   }
 
+  @Test(arguments: ["debounce: 1s", "collect: {within: 1s}"])
+  func theGroupsOfAnnouncedRecordsAndOfDueWaitsAreReadTogether(_ step: String) throws {
+    let bench = try Bench("s: {from: a, groupBy: .id, steps: [\(step)]}", valuesInMemory: 0)
+    let values = (0..<640).map { JSON($0) }
+    let toStore = reads(of: bench) {
+      bench.graph.prefetch(for: values.map { ("a", bench.record($0)) })
+      bench.deliver(values)
+    }
+    try bench.restart()
+    let toEmit = reads(of: bench) { bench.advance(1) }
+    #expect(toStore < 5 && toEmit < 200)
+    try bench.commit()
+    same(try bench.journal().count, 640)
+  }
+
+  @Test func aJoinReadsTheKeysOfAnnouncedRecordsTogether() throws {
+    let bench = try Bench("s: {withLatestFrom: [a, b], by: .id}")
+    let values = (0..<200).map { JSON($0) }
+    bench.deliver(values, from: "a")
+    try bench.restart()
+    // The first record shows which tables the join reads.
+    bench.deliver([0], from: "b")
+    let count = reads(of: bench) {
+      bench.graph.prefetch(for: values[1...].map { ("b", bench.record($0, from: "b")) })
+      bench.deliver(Array(values[1...]), from: "b")
+    }
+    #expect(count < 10)
+    try bench.expect(".id", (0..<200).map { .string("\($0)") })
+  }
+
   @Test(arguments: ["delay: 1s", "collect: {within: 1s}"]) func aQueueIsReadInBatches(_ step: String) throws {
     let bench = try Bench(steps: step)
     bench.send((0..<500).map { JSON($0) })

@@ -40,7 +40,7 @@ final class Bench: StreamHost {
   var ownsFeeds = true
   /// How long each record takes that leaves one of these streams. It makes a stream slow without slowing the test.
   var costs: [String: Duration] = [:]
-  /// How many values a `distinct` may hold in memory, from the next edit or restart on.
+  /// How many values or waiting groups a step may hold in memory, from the next edit or restart on.
   var valuesInMemory: Int
   var afterEachTurn: () -> Void = {}
   let uptimeClock = VirtualScheduler()
@@ -86,7 +86,9 @@ final class Bench: StreamHost {
   }
 
   private func configure(isMine: (String) -> Bool) {
-    RecentValues.$capacity.withValue(valuesInMemory) { graph.configure(configuration, isMine: isMine) }
+    RecentValues.$capacity.withValue(valuesInMemory) {
+      GroupSummaries.$capacity.withValue(valuesInMemory) { graph.configure(configuration, isMine: isMine) }
+    }
   }
 
   func load(_ streams: String, environment: [String: String] = ["KEY": "k"]) throws -> Configuration {
@@ -183,8 +185,9 @@ final class Bench: StreamHost {
   }
 
   /// Loses all that was not committed, and starts again from the store.
-  func crash() {
+  func crash(savingMeanwhile edited: Configuration? = nil) {
     graph.cancel()
+    configuration = edited ?? configuration
     hasReloaded = false
     bufferedStore = BufferedStore(store: store)
     graph = StreamGraph(host: self)

@@ -100,6 +100,17 @@ import Testing
     try bench.expect(".data.state", [1, 2])
   }
 
+  @Test func aStepThatIsBackAtTheNextStartHasItsStateHoweverLongThePauseSeems() throws {
+    let bench = try Bench(steps: sum)
+    bench.send(1)
+    try bench.reload("t: {from: a}")
+    try bench.commit()
+    bench.now += .seconds(7200)
+    bench.crash(savingMeanwhile: try bench.load("s: {from: a, steps: [\(sum)]}"))
+    bench.send(2)
+    try bench.expect(".data.state", [1, 3])
+  }
+
   @Test func aStepThatIsEditedToLookLikeARemovedOneKeepsItsOwnRecords() throws {
     let bench = try Bench(steps: "delay: 1h, delay: 5s")
     bench.send(1)

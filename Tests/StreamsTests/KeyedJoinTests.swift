@@ -33,6 +33,13 @@ import Testing
     same(bench.errors, ["s x expression"])
   }
 
+  @Test func aWholeNumberIsOneKeyHoweverItIsSpelled() throws {
+    let bench = try Bench("s: {zip: [a, b], by: .data.n}")
+    bench.send(try JSON(parsing: "7.0"), try JSON(parsing: "7.5"))
+    bench.send(7, 7, from: "b")
+    try bench.expect(pair, ["7.0+7"])
+  }
+
   @Test func theKeyIsNotTheGroupOfTheSteps() throws {
     let bench = try Bench(stream("zip", "steps: [prefix: 1]"))
     bench.send(1, 2)

@@ -30,7 +30,7 @@ final class RecordRouter {
 
   /// Takes a record of a feed, an input, `errors` or `health`. Its secrets must have been masked.
   func publish(_ record: Record, from name: String) {
-    if isJournaled(name) { bufferedStore.append(stream: name, body: journalBody(of: record)) }
+    if isJournaled(name) { journal(record, on: name) }
     if forwarder?.forward(record, from: name) != true { graph.send(record, from: name) }
   }
 
@@ -46,20 +46,25 @@ final class RecordRouter {
   }
 
   /// `publish` for a name that is journaled and that no stream reads, where a worker has already written the records.
-  func publish(journalBodies: [Bytes], from name: String) { bufferedStore.append(stream: name, bodies: journalBodies) }
+  func publish(_ entries: NewEntries) { bufferedStore.append(entries) }
+
+  func publish(_ entry: NewEntries.Element) { bufferedStore.append(stream: entry.stream, body: entry.body) }
 
   /// Takes a record that leaves a stream. The graph itself passes it on to other streams.
   func emit(_ record: Record, on stream: String) {
     if valueKeeper.hasChildren(stream) { valueKeeper.take(record.masked(by: secrets), from: stream) }
     guard isJournaled(stream) else { return }
-    bufferedStore.append(stream: stream, body: journalBody(of: record.masked(by: secrets)))
+    journal(record.masked(by: secrets), on: stream)
   }
 
-  private func journalBody(of record: Record) -> Bytes {
-    let body = record.journalBody(using: &writer)
+  private func journal(_ record: Record, on stream: String) {
+    record.writeJournalBody(with: &writer)
+    let size = writer.withBytes { body in
+      bufferedStore.append(stream: stream, body: body)
+      return body.count
+    }
     // Do not keep the memory of a very large record, such as a batch.
-    if body.count > 1 << 20 { writer = JSONWriter() }
-    return body
+    if size > 1 << 20 { writer = JSONWriter() }
   }
 
   func isJournaled(_ name: String) -> Bool { namesReadHere.contains(name) || namesReadElsewhere.contains(name) }

@@ -170,21 +170,23 @@ final class FeedPoll {
   private func emit(_ items: [ChangeDetector.ItemChange], of page: HashedPage) {
     let name = feed.name
     let emitsAdded = feed.emits(.added)
-    let journalBodies = !items.isEmpty && goesOnlyToJournal ? page.contents.journalBodies : []
-    if emitsAdded && items.count == journalBodies.count && items.allSatisfy(\.isAddedUnderOwnID) {
-      if !items.isEmpty { router.publish(journalBodies: journalBodies, from: name) }
+    let entries = !items.isEmpty && goesOnlyToJournal ? page.contents.entries : []
+    if emitsAdded && items.count == entries.count && items.allSatisfy(\.isAddedUnderOwnID) {
+      if !items.isEmpty { router.publish(entries) }
       return noteEmitted(items.count)
     }
-    var count = 0
-    for item in items where item.change == .added ? emitsAdded : feed.emits(item.change) {
-      count += 1
-      if item.isAddedUnderOwnID && !journalBodies.isEmpty {
-        router.publish(journalBodies: [journalBodies[item.index]], from: name)
+    let emitted = items.filter { $0.change == .added ? emitsAdded : feed.emits($0.change) }
+    if emitted.count > 1, entries.isEmpty, router.graph.prefetches(from: name) {
+      router.graph.prefetch(for: emitted.map { (name, page.record(at: $0.index, id: $0.newID)) })
+    }
+    for item in emitted {
+      if item.isAddedUnderOwnID && !entries.isEmpty {
+        router.publish(entries[item.index])
       } else {
         publish(record(of: item, in: page))
       }
     }
-    noteEmitted(count)
+    noteEmitted(emitted.count)
   }
 
   private func offerToFollowers(_ items: [ChangeDetector.ItemChange], of page: HashedPage) {

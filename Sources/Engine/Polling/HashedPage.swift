@@ -1,6 +1,7 @@
 import Configuration
 import Hashing
 import Platform
+import Store
 
 /// A page as a worker hands it to the engine. Its items are masked, filtered and hashed, so that the engine has only to
 /// compare them.
@@ -16,13 +17,13 @@ struct HashedPage: Sendable {
     /// One for each item, or none if the job's `pageForm` is `.journalBodies`.
     var records: [Record] = []
     /// Each record as the journal keeps it, or none if the job's `pageForm` is `.records`.
-    var journalBodies: [Bytes] = []
+    var entries = NewEntries()
     /// By the item's place. An item whose hints are empty has no entry.
     var hints: [Int: IdentityHints] = [:]
 
     func removeAll() {
       records = []
-      journalBodies = []
+      entries = NewEntries()
       hints = [:]
     }
   }
@@ -41,7 +42,7 @@ struct HashedPage: Sendable {
 
   /// An item's record, optionally with another id. If the worker has kept only its bytes, it is read back from them.
   func record(at index: Int, id: String? = nil) -> Record {
-    var record = contents.records.isEmpty ? Record(journalBody: contents.journalBodies[index]) : contents.records[index]
+    var record = contents.records.isEmpty ? Record(journalBody: contents.entries[index].body) : contents.records[index]
     if let id { record[.id] = .string(id) }
     return record
   }

@@ -2,6 +2,7 @@ import Configuration
 import Expressions
 import Hashing
 import Platform
+import Store
 
 /// Makes records of a page's items. It masks secrets, applies the feed's `filter`, and hashes the id and `watch`.
 struct RecordBuilder {
@@ -12,11 +13,11 @@ struct RecordBuilder {
   func records(from page: Page, at time: Instant) -> HashedPage {
     var hashed = HashedPage(errors: page.errors, warnings: page.warnings, itemCount: page.items.count)
     var records: [Record] = []
-    var journalBodies: [Bytes] = []
-    var writer = JSONWriter()
+    var entries = NewEntries(expectedCount: page.items.count)
+    var writer = JSONWriter(capacity: 4000)
     hashed.hashes.reserveCapacity(page.items.count)
     if job.pageForm != .journalBodies { records.reserveCapacity(page.items.count) }
-    if job.pageForm != .records { journalBodies.reserveCapacity(page.items.count) }
+    let name = job.name
     let origin = Origin(of: job, at: time)
     let mayHoldSecrets = !secrets.isEmpty
     let formerSecrets = job.hasHistory ? secrets.maskedInFormat1 : nil
@@ -43,11 +44,14 @@ struct RecordBuilder {
       }
       if !hints.isEmpty { hashed.contents.hints[hashed.hashes.count] = hints }
       hashed.hashes.append(HashedPage.Hashes(id: Digest(of: record.id), watched: watched))
-      if job.pageForm != .records { journalBodies.append(record.journalBody(using: &writer)) }
+      if job.pageForm != .records {
+        record.writeJournalBody(with: &writer)
+        writer.withBytes { entries.append(stream: name, body: $0) }
+      }
       if job.pageForm != .journalBodies { records.append(record) }
     }
     hashed.contents.records = records
-    hashed.contents.journalBodies = journalBodies
+    hashed.contents.entries = entries
     return hashed
   }
 
@@ -68,7 +72,7 @@ struct RecordBuilder {
     let feed: String
     let plugin: String
     let fetchedAt: String
-    let extras: [JSONObject.Member]
+    let extras: [JSONObject.Pair]
     let addsRaw: Bool
 
     init(of job: PollJob, at time: Instant) {
@@ -76,9 +80,10 @@ struct RecordBuilder {
       plugin = job.source.name
       fetchedAt = time.iso8601Milliseconds
       addsRaw = job.addsRaw
-      var extras: [JSONObject.Member] = []
-      if let each = job.each?.value ?? job.parent?[extra: .each] { extras.append((Record.Extra.each.rawValue, each)) }
-      if let parent = job.parent ?? job.each?.parent { extras.append((Record.Extra.parent.rawValue, parent[.id])) }
+      var extras: [JSONObject.Pair] = []
+      func add(_ extra: Record.Extra, _ value: JSON) { extras.append(JSONObject.Pair(extra.rawValue, value)) }
+      if let each = job.each?.value ?? job.parent?[extra: .each] { add(.each, each) }
+      if let parent = job.parent ?? job.each?.parent { add(.parent, parent[.id]) }
       self.extras = extras
     }
 

@@ -64,7 +64,7 @@ final class ObjectConstruction: Node, @unchecked Sendable {
     try context.run.step()
     try context.run.allocate(members: names.count + 1)
     context.run.noteSharing()
-    var built: [JSONObject.Member] = []
+    var built: [JSONObject.Pair] = []
     var addends: [(place: Int, sum: Operation, more: JSON)] = []
     built.reserveCapacity(names.count)
     for place in names.indices {
@@ -76,7 +76,7 @@ final class ObjectConstruction: Node, @unchecked Sendable {
       }
       guard let member = try node.one(value, context) else { return false }
       if !node.isPartOfInput { try context.run.nest(member, levels: level + 1) }
-      built.append((names[place], member))
+      built.append(JSONObject.Pair(names[place], member))
     }
     value = .null
     for (place, sum, more) in addends { try sum.apply(to: &built[place].value, more, level: level + 1, context.run) }

@@ -6,7 +6,8 @@ package protocol Machine<Input, Output> {
   associatedtype Held
   associatedtype Output
 
-  /// Whether its cells and queues are empty whenever it has no wait. A store can then lay them out more cheaply.
+  /// Whether it keeps no count, and its cells and queues are empty whenever it has no wait. A store can then lay them
+  /// out more cheaply.
   static var holdsValuesOnlyWhileWaiting: Bool { get }
 
   /// Takes a value from the upstream numbered `port`, and returns the values to emit.

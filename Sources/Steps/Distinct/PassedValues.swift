@@ -53,10 +53,10 @@ final class PassedValues: Prefetcher {
     return true
   }
 
+  var readsRows: Bool { hasRows || recent.isFull }
+
   func expect(_ record: Record, group: RecordGroup) {
-    guard hasRows || recent.isFull, let value = try? expression.first(record.json, in: Scope(now: host.now)) else {
-      return
-    }
+    guard readsRows, let value = try? expression.first(record.json, in: Scope(now: host.now)) else { return }
     let key = group.followed(by: Digest(of: value))
     if mayBeStored(key) { expectedKeys.append(key) }
   }

@@ -58,6 +58,8 @@ package final class RecentValues {
       latestInRow = .distantPast
     }
     latestInRow = max(latestInRow, now)
+    // The store shares the row, so it must be copied. This leaves room in the copy.
+    openRow.reserveCapacity(openRow.count + Self.entrySize)
     openRow.append(word: key.high)
     openRow.append(word: key.low)
     openRow.append(word: UInt64(truncatingIfNeeded: now.unixMicroseconds))

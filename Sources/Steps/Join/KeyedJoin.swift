@@ -47,6 +47,11 @@ package final class KeyedJoin<Rule: Machine<Record, Joined<Record>>> where Rule.
     expiries.fire(after: keys.within, inSingleRun: .firesIfDue, in: context) { [unowned self] wait, key in
       forget(key, wait: wait, limit: Self.batchSize)
     }
+    context.host.add(
+      GroupPrefetcher(groupOfRecord: { [unowned self] record, _ in likelyKey(of: record) }) { [unowned self] keys in
+        waits.readAhead(keys.map(\.bytes))
+        runner.memory.readAhead(keys, withFirstValues: true)
+      })
   }
 
   package func receive(_ record: Record, port: Int) {
@@ -80,12 +85,19 @@ package final class KeyedJoin<Rule: Machine<Record, Joined<Record>>> where Rule.
   private func key(of record: Record, port: Int) -> RecordGroup? {
     let expression = keys.expressions[port]
     guard let value = context.value(of: expression, for: record, label: "by") else { return nil }
-    guard let text = value.text else {
+    guard let text = value.textAsKey else {
       let message = "by: the key \(expression.source) is null for this record of \(sources[port])"
       context.host.report(FetchError(.expression, message), record: record)
       return nil
     }
     return Digest(of: text)
+  }
+
+  /// The key of a record that comes straight from one of the sources.
+  private func likelyKey(of record: Record) -> RecordGroup? {
+    guard let port = sources.firstIndex(of: record[.stream].string ?? "") else { return nil }
+    let value = try? keys.expressions[port].first(record.json, in: Scope(now: context.host.now))
+    return value?.textAsKey.map { Digest(of: $0) }
   }
 
   /// Reports up to `limit` of the key's waiting records. If that leaves none, it forgets the key.
@@ -112,4 +124,9 @@ package final class KeyedJoin<Rule: Machine<Record, Joined<Record>>> where Rule.
     let message = "a record of \(sources[port]) found no match within \(time) for the key \(key)"
     context.host.report(FetchError(.timeout, message), record: record)
   }
+}
+
+extension JSON {
+  /// Its text, with a whole number spelled as one. Some services write the id 7 as `7.0`.
+  fileprivate var textAsKey: String? { int.map(String.init) ?? text }
 }

@@ -5,6 +5,8 @@ package final class MachineRunner<Rule: Machine> where Rule.Held: Storable {
   private let context: StepContext
   private let firesEarly: Bool
   private let emit: (Rule.Output, RecordGroup) -> Void
+  /// How many of the next waits have had their groups read ahead.
+  private var waitsReadAhead = 0
 
   /// - Parameters:
   ///   - ports: the storage for each input of a join. By default there is one input, with the step's storage.
@@ -25,6 +27,7 @@ package final class MachineRunner<Rule: Machine> where Rule.Held: Storable {
       fire: { [unowned self] in endFirstWait() })
     memory.deadlines.onChange = timer.reschedule
     context.host.add(timer)
+    context.prefetchGroups(of: memory)
   }
 
   package func receive(_ input: Rule.Input, port: Int = 0, group: RecordGroup) {
@@ -39,10 +42,19 @@ package final class MachineRunner<Rule: Machine> where Rule.Held: Storable {
 
   private func endFirstWait() {
     guard let first = memory.deadlines.first else { return }
+    if waitsReadAhead == 0 { readAheadForDueWaits() }
+    waitsReadAhead -= 1
     memory.select(first.group)
     // After a failed read the group may not know of this wait. Remove it, or it would fire for ever.
     guard memory.waitingSince == first.wait.since else { return memory.deadlines.remove(first.wait) }
     wake(first.group)
+  }
+
+  private func readAheadForDueWaits() {
+    let now = now
+    let due = memory.deadlines.earliest.prefix { machine.deadline(since: $0.wait.since).map { $0 <= now } ?? false }
+    waitsReadAhead = max(due.count, 1)
+    if due.count > 1 { memory.readAhead(due.map(\.group), withFirstValues: true) }
   }
 
   private func wake(_ group: RecordGroup) {
@@ -60,6 +72,7 @@ extension StepContext {
   /// For a machine that never waits: a function that gives it a value and returns its outputs.
   func apply<Rule: Machine>(_ machine: Rule) -> (Rule.Input, RecordGroup) -> [Rule.Output] where Rule.Held: Storable {
     let memory = StoredMemory<Rule.Held>([storage])
+    prefetchGroups(of: memory)
     return { [self] input, group in
       memory.select(group)
       return machine.receive(input, port: 0, at: arrivalTime, memory)

@@ -11,6 +11,8 @@ package final class BufferedStore {
   private let store: any Store
   private var open = Changes()
   private var sealed: Changes?
+  /// Committed rows that were read before they were needed. They are valid until the next commit ends.
+  private var rowsReadAhead: [Owner: RowChanges] = [:]
 
   /// About what a change takes in memory besides its bytes.
   private static let overhead = 96
@@ -24,23 +26,37 @@ package final class BufferedStore {
   package var pendingBytes: Int { open.bytes }
 
   package func row(_ owner: Owner, _ key: Bytes) -> Row? {
-    if let known = overlay(of: owner)[key] { return known }
+    if let known = overlay(of: owner)[key] ?? rowsReadAhead[owner]?[key] { return known }
     return attempt { () throws(StoreError) in try store.rows(of: owner, keys: [key]) }?[0]
   }
 
   /// The row under each key, in the keys' order, for one call to the store at most.
   package func rows(_ owner: Owner, keys: [Bytes]) -> [Row?] {
     let overlay = overlay(of: owner)
+    let ahead = rowsReadAhead[owner]
     var rows = [Row?](repeating: nil, count: keys.count)
     var unknown: [Int] = []
     for place in keys.indices {
-      if let known = overlay[keys[place]] { rows[place] = known } else { unknown.append(place) }
+      if let known = overlay[keys[place]] ?? ahead?[keys[place]] { rows[place] = known } else { unknown.append(place) }
     }
     guard !unknown.isEmpty else { return rows }
     let stored = attempt { () throws(StoreError) in try store.rows(of: owner, keys: unknown.map { keys[$0] }) }
     for (place, row) in zip(unknown, stored ?? []) { rows[place] = row }
     return rows
   }
+
+  /// Like `rows`, and keeps the rows, so that `row` need not call the store for them. It replaces the owner's rows that
+  /// were kept before. No other thread or node may write this owner's rows.
+  @discardableResult
+  package func readAhead(_ owner: Owner, keys: [Bytes]) -> [Row?] {
+    let rows = rows(owner, keys: keys)
+    // An uncommitted row among them does no harm: the overlay has it too, until the commit that drops them all.
+    rowsReadAhead[owner] = RowChanges(zip(keys, rows).lazy.map { (key: $0, value: $1) })
+    return rows
+  }
+
+  /// Call it when another node may have written rows that were read ahead.
+  package func dropRowsReadAhead() { if !rowsReadAhead.isEmpty { rowsReadAhead = [:] } }
 
   /// Up to `limit` rows whose keys follow `key` (all, for nil), in byte order.
   package func scan(_ owner: Owner, after key: Bytes?, limit: Int) -> [(key: Bytes, row: Row)] {
@@ -93,22 +109,24 @@ package final class BufferedStore {
   }
 
   /// Adds an entry to the journal.
-  package func append(stream: String, body: Bytes) {
-    open.entries.append((stream, body))
+  package func append(stream: String, body: UnsafeRawBufferPointer) {
+    open.entries.append(stream: stream, body: body)
     open.bytes += Self.overhead + body.count
   }
 
-  /// Adds several entries of one stream to the journal.
-  package func append(stream: String, bodies: [Bytes]) {
-    open.entries.append(contentsOf: bodies.lazy.map { (stream: stream, body: $0) })
-    open.bytes += bodies.reduce(0) { $0 + Self.overhead + $1.count }
+  package func append(stream: String, body: Bytes) { body.withUnsafeBytes { append(stream: stream, body: $0) } }
+
+  /// Adds several entries to the journal.
+  package func append(_ entries: NewEntries) {
+    open.entries.append(contentsOf: entries)
+    open.bytes += Self.overhead * entries.count + entries.size
   }
 
   /// Hands the open changes over to be committed. They stay visible, beneath newer ones, until `committed()`.
   package func seal(time: Int) -> Batch {
     precondition(sealed == nil, "one batch is sealed at a time")
     let batch = failure == nil ? open.batch(time: time) : Batch(time: time)
-    open.entries = []
+    open.entries = NewEntries()
     sealed = open
     open = Changes()
     return batch
@@ -117,6 +135,7 @@ package final class BufferedStore {
   /// Says that the sealed batch is in the store.
   package func committed() {
     sealed = nil
+    dropRowsReadAhead()
     for table in open.tables.values { table.index = nil }
   }
 

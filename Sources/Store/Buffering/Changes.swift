@@ -13,7 +13,7 @@ final class Changes {
 
   private(set) var tables: [Owner: Table] = [:]
   private(set) var clearedSubjects: Set<UInt64> = []
-  var entries: [(stream: String, body: Bytes)] = []
+  var entries = NewEntries()
   /// Roughly the memory held. It is zero only while nothing has changed.
   var bytes = 0
   private var owners: [UInt64: [Owner]] = [:]

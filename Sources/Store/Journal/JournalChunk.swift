@@ -26,18 +26,23 @@ package struct JournalChunk: Sendable {
   }
 
   /// Cuts entries into chunks.
-  package static func pack(_ entries: [(stream: String, body: Bytes)]) throws(StoreError) -> [JournalChunk] {
+  package static func pack(_ entries: NewEntries) throws(StoreError) -> [JournalChunk] {
     var chunks: [JournalChunk] = []
     var plain = Bytes()
-    var next = 0
-    while next < entries.count {
-      let first = next
-      var streams: [String] = []
-      var places: [String: Int] = [:]
-      var place = 0
+    var streams: [String] = []
+    var places: [String: Int] = [:]
+    var place = 0
+    var count = 0
+    func endChunk() throws(StoreError) {
+      chunks.append(JournalChunk(streams: streams, count: count, size: plain.count, packed: try compress(plain)))
       plain.removeAll(keepingCapacity: true)
-      while next < entries.count, plain.count < usualSize {
-        let (stream, body) = entries[next]
+      streams = []
+      places = [:]
+      count = 0
+    }
+    for block in entries.blocks {
+      var start = 0
+      for (stream, end) in block.entries {
         // Most entries follow one of the same stream, which saves hashing the name.
         if streams.isEmpty || streams[place] != stream {
           place = places[stream] ?? streams.count
@@ -47,12 +52,14 @@ package struct JournalChunk: Sendable {
           }
         }
         plain.append(number: place)
-        plain.append(number: body.count)
-        plain += body
-        next += 1
+        plain.append(number: end - start)
+        block.bytes.withUnsafeBufferPointer { plain += UnsafeBufferPointer(rebasing: $0[start..<end]) }
+        start = end
+        count += 1
+        if plain.count >= usualSize { try endChunk() }
       }
-      chunks.append(JournalChunk(streams: streams, count: next - first, size: plain.count, packed: try compress(plain)))
     }
+    if count > 0 { try endChunk() }
     return chunks
   }
 
@@ -86,9 +93,11 @@ package struct JournalChunk: Sendable {
   private static func compress(_ plain: Bytes) throws(StoreError) -> Bytes {
     let room = LZ4_compressBound(Int32(clamping: plain.count))
     guard room > 0 else { throw StoreError(.full, "a record of \(plain.count) bytes is too large for the journal") }
-    return Bytes(unsafeUninitializedCapacity: Int(room)) { packed, count in
-      let target = UnsafeMutableRawPointer(packed.baseAddress)?.assumingMemoryBound(to: CChar.self)
-      count = Int(LZ4_compress_fast(plain, target, Int32(plain.count), room, acceleration))
+    // The result is copied out, since the worst case needs about twice the room of the usual one.
+    return withUnsafeTemporaryAllocation(byteCount: Int(room), alignment: 1) { packed in
+      let target = packed.baseAddress?.assumingMemoryBound(to: CChar.self)
+      let count = Int(LZ4_compress_fast(plain, target, Int32(plain.count), room, acceleration))
+      return Bytes(UnsafeRawBufferPointer(rebasing: packed[..<count]))
     }
   }
 

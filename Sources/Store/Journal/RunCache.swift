@@ -11,6 +11,9 @@ package final class RunCache: Sendable {
   private static let capacity = 1 << 20
   private let contents = Locked(Contents())
 
+  /// Only the store of one machine fills it, since there no other node's entries come in between.
+  let latest = LatestEntries()
+
   package init() {}
 
   /// The entries of the run that ends at `last`, for which `load` is called unless they are at hand.
@@ -18,6 +21,7 @@ package final class RunCache: Sendable {
   package func entries(
     through last: Int, count: Int, time: Int, load: () throws(StoreError) -> JournalChunk
   ) throws(StoreError) -> [JournalEntry]? {
+    if let entries = latest.entries(through: last, count: count) { return entries }
     // After a trim, a run's last entry may live on alone under the same `seq`.
     if let entries = contents.withLock({ $0.runs[last] }), entries.count == count { return entries }
     let run = try load()

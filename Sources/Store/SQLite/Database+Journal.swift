@@ -9,8 +9,9 @@ extension Database {
 
   func trimmedThrough() throws(StoreError) -> Int { try number("SELECT seq FROM trimmed") ?? 0 }
 
-  func append(_ runs: [JournalChunk], time: Int) throws(StoreError) {
-    guard !runs.isEmpty else { return }
+  /// Returns the `seq` of the last entry; nil if there is none.
+  func append(_ runs: [JournalChunk], time: Int) throws(StoreError) -> Int? {
+    guard !runs.isEmpty else { return nil }
     // Read first, since the entry that stands for the head may be among the outdated.
     var seq = try head()
     let trimmed = try trimmedThrough()
@@ -24,6 +25,7 @@ extension Database {
       seq += run.count
       try insert(run, through: seq, time: time)
     }
+    return seq
   }
 
   func read(after seq: Int, streams: Set<String>?, maxBytes: Int, cache: RunCache) throws(StoreError) -> JournalSlice {

@@ -41,7 +41,7 @@ extension Database {
     }
     // In the order of the table's key, each page is visited once.
     for (owner, rows) in batch.rows.sorted(by: { $0.key.storedOrder < $1.key.storedOrder }) {
-      try write(Array(rows), of: owner)
+      try write(rows.all, of: owner)
     }
   }
 
@@ -50,8 +50,7 @@ extension Database {
     let subject = owner.subject
     let part = owner.part
     let hasLongValues = try number("SELECT 1 FROM long_values WHERE subject = ? AND part = ?", subject, part) != nil
-    // In the order of the keys, each page is visited once.
-    for place in rows.indices.sorted(by: { rows[$0].key.precedes(rows[$1].key) }) {
+    for place in Bytes.order(of: rows.map(\.key)) {
       let (key, row) = rows[place]
       if hasLongValues {
         try run("DELETE FROM long_values WHERE subject = ? AND part = ? AND key = ?", subject, part, key)

@@ -72,7 +72,9 @@ package final class SQLiteStore: ExportableStore {
     // One statement is a snapshot by itself.
     if keys.count == 1 { return [try readers.borrow { db throws(StoreError) in try db.row(of: owner, key: keys[0]) }] }
     return try reading { db throws(StoreError) in
-      try keys.map { key throws(StoreError) in try db.row(of: owner, key: key) }
+      var rows = [Row?](repeating: nil, count: keys.count)
+      for place in Bytes.order(of: keys) { rows[place] = try db.row(of: owner, key: keys[place]) }
+      return rows
     }
   }
 
@@ -82,12 +84,14 @@ package final class SQLiteStore: ExportableStore {
 
   package func commit(_ batch: Batch) throws(StoreError) {
     let chunks = try JournalChunk.pack(batch.entries)
-    try writing { db throws(StoreError) in
+    let last = try writing { db throws(StoreError) in
       try db.writeState(of: batch)
-      try db.append(chunks, time: batch.time)
+      return try db.append(chunks, time: batch.time)
     }
     committedBytes.withLock { $0 += batch.storedSize(with: chunks) }
-    if !chunks.isEmpty { observers.notify() }
+    guard let last else { return }
+    cache.latest.add(batch.entries, through: last, time: batch.time)
+    observers.notify()
   }
 
   package var bytesCommitted: Int { committedBytes.current }
@@ -120,6 +124,8 @@ package final class SQLiteStore: ExportableStore {
 
   @discardableResult
   package func trim(before time: Int, maxBytes: Int, floor: Int, now: Int) throws(StoreError) -> Int {
+    // Otherwise a program that has become idle would keep them for good.
+    cache.latest.removeAll()
     // A log up to this size is left as it is, since emptying it costs two syncs.
     let logRoom = min(max(maxBytes, 0) / 16, 1 << 20)
     let fileRoom = maxBytes - logRoom

@@ -58,14 +58,15 @@ final class StepStateIndex {
     rows = stored.filter { isMine($0.key) && !oldNames.contains($0.key) }
     if !renames.isEmpty { carryOver(to: streams.filter { isMine($0.name) }, renames: renames, stored: stored) }
     origins = Set([stored, rows].flatMap(\.values).flatMap { $0.entries.compactMap(\.origin) })
-    dropExpired()
+    // At a start, a step that is there takes its state back first. The time since the last run may be a clock's mistake.
+    if host.hasReloaded { dropExpired() }
     for name in Set(rows.keys).subtracting(streams.map(\.name)).sorted() {
       reconcile(name, with: [], isSuspended: false)
     }
     for stream in streams where isMine(stream.name) {
       reconcile(stream.name, with: stream.stateIDs, isSuspended: stream.isSuspended)
     }
-    findNextExpiry()
+    dropExpired()
   }
 
   static func storedEntries(of stream: String, in store: BufferedStore) -> [StoredSteps.Entry] {

@@ -25,6 +25,10 @@ package struct StateTable {
 
   func rows(_ keys: [Bytes]) -> [Row?] { store.rows(owner, keys: keys) }
 
+  /// Reads rows in one call to the store, so that reading them one by one soon afterwards needs none.
+  @discardableResult
+  func readAhead(_ keys: [Bytes]) -> [Row?] { store.readAhead(owner, keys: keys) }
+
   package func scan(after key: Bytes?, limit: Int) -> [(key: Bytes, row: Row)] {
     store.scan(owner, after: key, limit: limit)
   }

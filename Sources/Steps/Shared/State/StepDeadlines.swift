@@ -10,7 +10,7 @@ final class StepDeadlines {
 
     static func < (left: Wait, right: Wait) -> Bool { (left.since, left.number) < (right.since, right.number) }
 
-    var key: Bytes { Bytes(sortable: since.unixMicroseconds) + Bytes(sortable: number) }
+    var key: Bytes { Bytes(sortable: since.unixMicroseconds, number) }
   }
 
   private static let batchSize = 64
@@ -54,12 +54,18 @@ final class StepDeadlines {
     return cached.first
   }
 
+  /// `first` and some of the waits that follow it.
+  var earliest: [(wait: Wait, group: RecordGroup)] { first == nil ? [] : cached }
+
   /// A number that is greater than any that was given before.
   func nextNumber() -> Int { numbers.next() }
 
-  func add(_ group: RecordGroup, since: Instant) -> Wait {
+  /// - Parameter groupNumber: is stored with the wait, for `forEachNumberedWait`.
+  func add(_ group: RecordGroup, since: Instant, groupNumber: Int? = nil) -> Wait {
     let wait = Wait(since: since, number: nextNumber())
-    table[wait.key] = group.bytes
+    var row = group.bytes
+    if let groupNumber { row.append(number: groupNumber) }
+    table[wait.key] = row
     guard areAllCached || isCached(wait) else { return wait }
     let index = cached.lastIndex { $0.wait < wait }.map { $0 + 1 } ?? 0
     cached.insert((wait, group), at: index)
@@ -79,12 +85,24 @@ final class StepDeadlines {
     if index == 0 { onChange() }
   }
 
+  /// Visits the waits that were added with their group's number. It reads all waits.
+  func forEachNumberedWait(_ visit: (Wait, RecordGroup, _ groupNumber: Int) -> Void) {
+    table.forEachRow { key, row in
+      var reader = ByteReader(row.value)
+      guard let group = RecordGroup(from: &reader), let number = reader.number(), let wait = Wait(key: key[...]) else {
+        return
+      }
+      visit(wait, group, number)
+    }
+  }
+
   private func isCached(_ wait: Wait) -> Bool { cachedThrough.map { wait <= $0 } ?? false }
 
   private func readMore() {
     let rows = table.scan(after: cachedThrough?.key, limit: Self.batchSize)
     cached = rows.compactMap { key, row in
-      guard let wait = Wait(key: key[...]), let group = RecordGroup(bytes: row.value) else { return nil }
+      var reader = ByteReader(row.value)
+      guard let wait = Wait(key: key[...]), let group = RecordGroup(from: &reader) else { return nil }
       return (wait, group)
     }
     cachedThrough = cached.last?.wait ?? cachedThrough
@@ -101,5 +119,13 @@ extension StepDeadlines.Wait {
   init?(from reader: inout ByteReader) {
     guard let since = reader.sortable(), let number = reader.sortable() else { return nil }
     self.init(since: Instant(unixMicroseconds: since), number: number)
+  }
+}
+
+extension RecordGroup {
+  /// Reads back its `bytes`.
+  fileprivate init?(from reader: inout ByteReader) {
+    guard let high = reader.word(), let low = reader.word() else { return nil }
+    self.init(high: high, low: low)
   }
 }

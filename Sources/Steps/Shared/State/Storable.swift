@@ -52,10 +52,16 @@ extension Bytes {
   }
 
   /// Eight bytes that sort as the number does.
-  package init(sortable number: Int) {
-    self.init()
-    append(word: UInt64(truncatingIfNeeded: number) ^ (1 << 63))
+  package init(sortable number: Int) { self = Swift.withUnsafeBytes(of: number.sortableWord) { Bytes($0) } }
+
+  /// Sixteen bytes that sort by the first number, and then by the second.
+  init(sortable first: Int, _ second: Int) {
+    self = Swift.withUnsafeBytes(of: (first.sortableWord, second.sortableWord)) { Bytes($0) }
   }
+}
+
+extension Int {
+  fileprivate var sortableWord: UInt64 { (UInt64(truncatingIfNeeded: self) ^ (1 << 63)).bigEndian }
 }
 
 extension ByteReader {

@@ -12,18 +12,20 @@ final class StoredMemory<Held: Storable>: Memory {
     var readAhead: [Bytes?] = []
     /// Whether the queue has been read since its group was selected. Most groups are left again after one value.
     var hasBeenRead = false
+    /// Whether the machine has ever read a cell, and a queue. Only what it uses is worth reading ahead.
+    var usesCells = false
+    var usesQueues = false
   }
 
   private static var readAheadCount: Int { 64 }
   private static var bulkCount: Int { 1024 }
 
-  let deadlines: StepDeadlines
-  private let groups: StateTable
+  var deadlines: StepDeadlines { summaries.deadlines }
+  private let summaries: GroupSummaries
   private let numbersGroups: Bool
   private let tally: StepTally?
   private var ports: [Port]
   private var group = RecordGroup.ungrouped
-  private var summaryKey = RecordGroup.ungrouped.bytes
   /// The key of the selected group's cells and queues.
   private var key = RecordGroup.ungrouped.bytes
   private var cachedSummary: GroupSummary?
@@ -37,16 +39,14 @@ final class StoredMemory<Held: Storable>: Memory {
   init(_ storages: [StepStorage], numbersGroups: Bool = false, tally: StepTally? = nil) {
     self.tally = tally
     self.numbersGroups = numbersGroups
-    deadlines = StepDeadlines(in: storages[0])
-    groups = storages[0].table(.groups)
+    summaries = GroupSummaries(in: storages[0], numbersGroups: numbersGroups)
     ports = storages.map { Port(cells: $0.table(.cells), queueEnds: $0.table(.queueEnds), queues: $0.table(.queues)) }
   }
 
   func select(_ group: RecordGroup) {
     guard group != self.group else { return }
     self.group = group
-    summaryKey = group.bytes
-    key = summaryKey
+    key = group.bytes
     cachedSummary = nil
     for port in ports.indices {
       ports[port].positions = nil
@@ -55,28 +55,50 @@ final class StoredMemory<Held: Storable>: Memory {
     }
     guard numbersGroups, group != .ungrouped else { return }
     if summary.wait == nil {
-      cachedSummary?.number = deadlines.nextNumber()
+      summary.number = deadlines.nextNumber()
       for port in ports.indices { ports[port].positions = 0..<0 }
     }
     if let number = summary.number { key = Bytes(sortable: number) }
   }
 
+  /// Reads what the machine will probably need of these groups, in a few calls to the store instead of a few for each.
+  /// - Parameter withFirstValues: also reads the first value of each queue.
+  func readAhead(_ expected: [RecordGroup], withFirstValues: Bool) {
+    // A numbered group without a wait holds nothing.
+    let keys = zip(expected, summaries.readAhead(expected)).compactMap { group, summary in
+      numbersGroups && summary.wait == nil ? nil : summary.number.map(Bytes.init(sortable:)) ?? group.bytes
+    }
+    guard !keys.isEmpty else { return }
+    for port in ports {
+      if port.usesCells { port.cells.readAhead(keys) }
+      guard port.usesQueues else { continue }
+      let ends = port.queueEnds.readAhead(keys)
+      guard withFirstValues else { continue }
+      port.queues.readAhead(
+        zip(keys, ends).compactMap { key, row in
+          row.map { key + Bytes(sortable: Range(storedPositions: $0.value).lowerBound) }
+        })
+    }
+  }
+
   var count: Int {
     get { summary.count }
-    set { summary.count = newValue }
+    set { summaries.setCount(newValue, in: &summary, of: group) }
   }
 
   var waitingSince: Instant? {
     get { summary.wait?.since }
     set {
       guard newValue != waitingSince else { return }
-      if let wait = summary.wait { deadlines.remove(wait) }
-      summary.wait = newValue.map { deadlines.add(group, since: $0) }
+      summaries.setWait(since: newValue, in: &summary, of: group)
     }
   }
 
   subscript(cell port: Int) -> Held? {
-    get { ports[port].cells[key].flatMap { Held(stored: $0[...]) } }
+    get {
+      ports[port].usesCells = true
+      return ports[port].cells[key].flatMap { Held(stored: $0[...]) }
+    }
     set {
       if numbersGroups, let tally, tally.isCounting {
         tally.add((newValue == nil ? 0 : 1) - (ports[port].cells[key] == nil ? 0 : 1))
@@ -138,18 +160,16 @@ final class StoredMemory<Held: Storable>: Memory {
   private var summary: GroupSummary {
     get {
       if let cachedSummary { return cachedSummary }
-      let summary = groups[summaryKey].map(GroupSummary.init(stored:)) ?? GroupSummary()
+      let summary = summaries[group]
       cachedSummary = summary
       return summary
     }
-    set {
-      cachedSummary = newValue
-      groups[summaryKey] = newValue.stored
-    }
+    set { cachedSummary = newValue }
   }
 
   private subscript(positions port: Int) -> Range<Int> {
     get {
+      ports[port].usesQueues = true
       if let positions = ports[port].positions { return positions }
       let positions = Range(storedPositions: ports[port].queueEnds[key] ?? [])
       ports[port].positions = positions

@@ -38,6 +38,17 @@ private final class Program {
   }
 }
 
+/// A socket whose `accept` does not block.
+private func listening(at path: String) -> Int32 {
+  let listener = socket(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue | SOCK_NONBLOCK.rawValue), 0)
+  var address = sockaddr_un()
+  address.sun_family = sa_family_t(AF_UNIX)
+  withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: path.utf8) }
+  _ = withUnsafeBytes(of: address) { bind(listener, $0.bindMemory(to: sockaddr.self).baseAddress, socklen_t($0.count)) }
+  listen(listener, 4)
+  return listener
+}
+
 @Suite struct ClientTests {
   @Test func subscribersGoOnThroughAKillWithNoGapAndNoRepeat() async throws {
     let program = try Program()
@@ -68,21 +79,41 @@ private final class Program {
 
   @Test func aRequestWithoutAReplyThrowsAndIsNotSentAgain() async throws {
     let folder = try TemporaryFolder()
-    let listener = socket(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue | SOCK_NONBLOCK.rawValue), 0)
+    let listener = listening(at: folder["mute.sock"])
     defer { close(listener) }
-    var address = sockaddr_un()
-    address.sun_family = sa_family_t(AF_UNIX)
-    withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: folder["mute.sock"].utf8) }
-    _ = withUnsafeBytes(of: address) {
-      bind(listener, $0.bindMemory(to: sockaddr.self).baseAddress, socklen_t($0.count))
-    }
-    listen(listener, 4)
     let client = SchedulerClient(socket: folder["mute.sock"])
     async let error = failure { try await client.set("n", to: 1) }
     let hasHungUp = try await eventually { close(accept(listener, nil, nil)) == 0 }
     #expect(hasHungUp)
     #expect(await error?.kind == .noReply)
     #expect(accept(listener, nil, nil) == -1)
+  }
+
+  @Test func aSubscriptionThatIsCutBeforeItsFirstRecordAsksForTheLastAgainUntilTheHeadMoves() async throws {
+    let folder = try TemporaryFolder()
+    let listener = listening(at: folder["cut.sock"])
+    defer { close(listener) }
+    let client = SchedulerClient(socket: folder["cut.sock"])
+    let subscriber = Listener(client.records(last: 3))
+    var starts: [JSON] = []
+    for head in [5, 5, 9, 9] {
+      var connection: Int32 = -1
+      let hasConnected = try await eventually {
+        connection = accept(listener, nil, nil)
+        return connection >= 0
+      }
+      try #require(hasConnected)
+      var line = [UInt8](repeating: 0, count: 1000)
+      let count = read(connection, &line, line.count)
+      let request = try JSON(parsing: line.prefix(max(count, 0)))
+      starts.append(request["after"].isNull ? ["last": request["last"]] : ["after": request["after"]])
+      let reply = "{\"op\":\"subscribed\",\"head\":\(head)}\n"
+      send(connection, reply, reply.utf8.count, Int32(MSG_NOSIGNAL))
+      close(connection)
+    }
+    #expect(starts == [["last": 3], ["last": 3], ["last": 3], ["after": 5]])
+    await client.stop()
+    #expect(await subscriber.ending() == .finished)
   }
 
   @Test func aConsumerGoesOnAfterItsAck() async throws {

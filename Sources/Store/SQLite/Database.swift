@@ -36,9 +36,10 @@ final class Database {
   /// Whether closing moves the log into the file. If not, a connection that has only read leaves the files as they were.
   func checkpointOnClose(_ isWanted: Bool) { sqlite_checkpoint_on_close(handle, isWanted ? 1 : 0) }
 
-  /// Has a commit move the log into the file once the log has this many bytes, within 256 KB and 16 MB.
+  /// Has a commit move the log into the file once the log has this many bytes, within 256 KB and 8 MB.
+  /// A longer log would save few writes, and moving it would hold up the sinks and the end of a run for longer.
   func limitLog(to bytes: Int) throws(StoreError) {
-    let limit = min(max(bytes, 256 << 10), 16 << 20)
+    let limit = min(max(bytes, 256 << 10), 8 << 20)
     guard limit != logLimit else { return }
     try script("PRAGMA wal_autocheckpoint = \(limit / Self.pageSize); PRAGMA journal_size_limit = \(limit * 3 / 2);")
     logLimit = limit

@@ -13,6 +13,7 @@ from measuring import Figures, measure
 from stage import Stage
 
 Items = list[dict[str, Any]]
+Work = Callable[[int], tuple[str, str, int]]
 HEADER = "| work | size | CPU s | CPU s at 10× | growth | body MB at 10× | peak MB at 10× |\n|---" + "|--:" * 6 + "|"
 
 
@@ -28,9 +29,10 @@ def as_table(items: Items) -> str:
     return text.getvalue()
 
 
-def run(stage: Stage, name: str, body: str, streams: str, records: int) -> Figures:
+def run(stage: Stage, name: str, body: str, streams: str, records: int, path: str = "") -> Figures:
     samples.save(stage.www / "large" / name, body)
-    feed = f'feeds: {{a: {{plugin: http, with: {{url: "{stage.url}/large/{name}"}}}}}}\n'
+    options = f'url: "{stage.url}/large/{name}"' + (f", items: {path}" if path else "")
+    feed = f"feeds: {{a: {{plugin: http, with: {{{options}}}}}}}\n"
     ours = stage.ours("ours", feed + streams + "limits: {bodySize: 1GB}\n")
     for _ in range(3):
         ours.prepare()
@@ -41,9 +43,9 @@ def run(stage: Stage, name: str, body: str, streams: str, records: int) -> Figur
     return ours.median
 
 
-def grow(stage: Stage, title: str, size: int, name: str, work: Callable[[int], tuple[str, str, int]]) -> None:
-    """`work` gives, for a size: the body, the streams, and how many records must come out."""
-    small, large = (run(stage, name, *work(count)) for count in (size, size * 10))
+def grow(stage: Stage, title: str, size: int, name: str, work: Work, path: str = "") -> None:
+    """`work` gives, for a size: the body, the streams, and how many records must come out. `path` is `items`."""
+    small, large = (run(stage, name, *work(count), path) for count in (size, size * 10))
     body = (stage.www / "large" / name).stat().st_size / 2**20
     cells = f"{small.cpu:.2f} | {large.cpu:.2f} | {large.cpu / small.cpu:.1f}×"
     print(f"| {title} | {size:,} | {cells} | {body:.0f} | {large.megabytes:.0f} |", flush=True)
@@ -56,14 +58,18 @@ def items(count: int) -> Items:
 
 
 def large_replies(stage: Stage) -> None:
+    def wrapped_list(count: int) -> tuple[str, str, int]:
+        return json.dumps({"data": {"list": items(count)}}), "", count
+
     print("\n### Large replies\n\n" + HEADER)
     grow(stage, "a JSON list, items", 20_000, "a.json", lambda count: (json.dumps(items(count)), "", count))
+    grow(stage, "a JSON list under `items`", 20_000, "a.json", wrapped_list, path=".data.list")
     grow(stage, "NDJSON, lines", 50_000, "a.ndjson", lambda count: (as_lines(items(count)), "", count))
     grow(stage, "CSV, rows", 60_000, "a.csv", lambda count: (as_table(items(count)), "", count))
 
 
 def steps(stage: Stage) -> None:
-    def grouped(step: str) -> Callable[[int], tuple[str, str, int]]:
+    def grouped(step: str) -> Work:
         streams = f"streams: {{s: {{from: a, groupBy: .id, steps: [{{{step}}}]}}}}\n"
         return lambda count: (as_lines(items(count)), streams, count)
 

@@ -71,5 +71,5 @@ def test_without_libarchive_only_a_packed_file_fails_and_says_what_to_install(si
     site.configure("feeds: {a: {plugin: file, with: {path: a.csv}}}")
     site.write("a.csv", TABLE)
     assert len(site.once()) == 300
-    (site.folder / "a.csv").write_bytes(gzip.compress(TABLE.encode()))
+    (site.folder / "a.csv").write_bytes(bz2.compress(TABLE.encode()))
     assert "install it, on Debian as libarchive13" in site.call("run", "--once", status=1).err

@@ -26,7 +26,7 @@ SEEDS = {
     "body": [*FEEDS, *CSV, ("Examples/**/*.http", r"(?is)content-type: (.{1,600})")],
     "sheet": [("Tests/FormatsTests/Workbook*.swift", r"<(?:row|c)\b[^\"]*>")],
     "list": [*CSV, ("Tests/FormatsTests/*List*.swift", LITERALS), ("Examples/**/*.opml", WHOLE)],
-    "pieces": [*CSV, ("Plugins/**/*.ndjson", WHOLE), ("Tests/JSONValueTests/*.swift", r'#"(.+?)"#')],
+    "pieces": [*CSV, *JSON, ("Plugins/**/*.ndjson", WHOLE), ("Tests/JSONValueTests/*.swift", r'#"(.+?)"#')],
     "html": [*FEEDS, ("Tests/PluginKitTests/*.swift", r"<.*>")],
     "date": [("Tests/PluginKitTests/*Date*.swift", LITERALS), ("Plugins/**/*.rss", r"Date>(.+)</")],
     "url": [("Tests/PluginKitTests/WebAddress*.swift", LITERALS), ("Tests/TransportTests/Address*.swift", LITERALS)],

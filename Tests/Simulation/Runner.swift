@@ -46,12 +46,15 @@ final class Runner {
     try endAllTrouble()
     let deadline = machine.elapsed + .seconds(Self.minutesToCatchUp * 60) + extraWait
     var pause = Duration.seconds(60)
-    while machine.elapsed < deadline, violation != nil {
-      machine.advance(by: pause)
-      pause = pause * 1.5
-    }
-    // Nothing may come again after all has come once.
-    machine.advance(by: .seconds(100))
+    // The sinks may agree with the model by chance while records are still in a `delay`, so this can take several rounds.
+    repeat {
+      while machine.elapsed < deadline, violation != nil {
+        machine.advance(by: pause)
+        pause = pause * 1.5
+      }
+      // Nothing may come again after all has come once. A repeated record stays a violation for good.
+      machine.advance(by: .seconds(100))
+    } while machine.elapsed < deadline && violation != nil
     let lines = files.sorted { $0.key < $1.key }.flatMap(\.value).map(\.json)
     let times = machine.network.state.current.services.requests.map { JSON($0.at.inMicroseconds) }
     return Outcome(

@@ -20,13 +20,14 @@ struct PlainRun {
       // Only these forms become vector instructions. Comparing with a plain number is a loop over the bytes.
       let marks = (block .== Block(repeating: 0x22)) .| (block .== Block(repeating: 0x5C))
       stops = Self.words(of: marks .| (block .< Block(repeating: 0x20)))
-      beyondASCII = beyondASCII .| (block .> Block(repeating: 0x7F))
+      beyondASCII = (beyondASCII .| (block .> Block(repeating: 0x7F)))
       place &+= 16
     }
     let bits = Self.words(of: beyondASCII)
     isASCII = bits.low | bits.high == 0
     if stops.low | stops.high != 0 {
-      place &+= (stops.low != 0 ? stops.low.trailingZeroBitCount : 64 &+ stops.high.trailingZeroBitCount) / 8 &- 16
+      let bit = stops.low != 0 ? stops.low.trailingZeroBitCount : 64 &+ stops.high.trailingZeroBitCount
+      place = place &- 16 &+ bit / 8
     } else {
       while place < bytes.count, bytes[place] >= 0x20, bytes[place] != 0x22, bytes[place] != 0x5C {
         if bytes[place] > 0x7F { isASCII = false }

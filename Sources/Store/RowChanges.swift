@@ -42,6 +42,9 @@ package struct RowChanges: Sendable, Sequence, ExpressibleByDictionaryLiteral {
     rows.updateValue(row, forKey: Hashed(bytes: key))
   }
 
+  /// Appends to a row's value without copying it.
+  mutating func append(_ bytes: Bytes, toRow key: Bytes) { rows[Hashed(bytes: key)]??.value += bytes }
+
   /// In no order.
   var all: [(key: Bytes, value: Row?)] { rows.map { (key: $0.key.bytes, value: $0.value) } }
 

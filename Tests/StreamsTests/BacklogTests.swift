@@ -1,5 +1,6 @@
 import Configuration
 import Streams
+import TestSupport
 import Testing
 
 /// Each record that leaves the stream `s` takes a second here.
@@ -236,6 +237,31 @@ import Testing
     }
     #expect(count < 10)
     try bench.expect(".id", (0..<200).map { .string("\($0)") })
+  }
+
+  @Test(arguments: 0..<4) func aBatchIsWholeAndInOrderHoweverItsRecordsShareRows(seed: Int) throws {
+    let bench = try Bench("s: {from: a, groupBy: '.id[:1]', steps: [collect: {within: 1s}]}")
+    var random = SeededRandom(seed: seed)
+    var sent: [String] = []
+    for _ in 0..<30 {
+      let group = random.pick(["x", "x", "y"])
+      let padding = String(repeating: "\n", count: random.chance(0.1) ? 20_000 : 1)
+      let ids = (0..<(padding.count > 1 ? 2 : random.pick([1, 1, 3, 400]))).map {
+        "\(group)\(sent.count + $0)\(padding)"
+      }
+      bench.send(ids.map(JSON.string))
+      sent += ids
+      if random.chance(0.3) { try random.chance(0.5) ? bench.commit() : bench.restart() }
+    }
+    bench.advance(1)
+    let batches = (sent[0].hasPrefix("x") ? ["x", "y"] : ["y", "x"]).map { group in sent.filter { $0.hasPrefix(group) }
+    }
+    try bench.expect("[.data.items[].id]", batches.map { .array($0.map(JSON.string)) })
+    // Nothing is left that could come again.
+    try bench.restart()
+    bench.send("x")
+    bench.advance(1)
+    try bench.expect("[.data.items[].id]", [["x"]])
   }
 
   @Test(arguments: ["delay: 1s", "collect: {within: 1s}"]) func aQueueIsReadInBatches(_ step: String) throws {

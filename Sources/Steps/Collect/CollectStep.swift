@@ -41,7 +41,7 @@ struct CollectStep: StepKind {
       let scheduled = schedule.flatMap { context.host.clock.deadline(since: start, next: $0.next(after:)) }
       return [within.map { start + $0 }, scheduled].compactMap { $0 }.min()
     }
-    let runner = MachineRunner(machine, in: context, firesEarly: within != nil) { batch, group in
+    let runner = MachineRunner(machine, in: context, firesEarly: within != nil, sharesRows: true) { batch, group in
       if let record = Record(batch: batch, at: context.host.now) { context.emit(record, group) }
     }
     return { runner.receive($0, group: $1) }

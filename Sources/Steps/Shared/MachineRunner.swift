@@ -11,8 +11,10 @@ package final class MachineRunner<Rule: Machine> where Rule.Held: Storable {
   /// - Parameters:
   ///   - ports: the storage for each input of a join. By default there is one input, with the step's storage.
   ///   - firesEarly: whether `run --once` ends a wait that is not yet over.
+  ///   - sharesRows: see `StoredMemory`.
   package init(
     _ machine: Rule, in context: StepContext, ports: [StepStorage]? = nil, firesEarly: Bool = true,
+    sharesRows: Bool = false,
     emit: @escaping (Rule.Output, RecordGroup) -> Void
   ) {
     self.machine = machine
@@ -20,7 +22,8 @@ package final class MachineRunner<Rule: Machine> where Rule.Held: Storable {
     self.firesEarly = firesEarly
     self.emit = emit
     memory = StoredMemory(
-      ports ?? [context.storage], numbersGroups: Rule.holdsValuesOnlyWhileWaiting, tally: context.tally)
+      ports ?? [context.storage], numbersGroups: Rule.holdsValuesOnlyWhileWaiting, sharesRows: sharesRows,
+      tally: context.tally)
     let timer = StepTimer(
       inSingleRun: firesEarly ? .firesEarly : .firesIfDue,
       deadline: { [unowned self] in memory.deadlines.first.flatMap { machine.deadline(since: $0.wait.since) } },

@@ -89,6 +89,17 @@ package final class BufferedStore {
     note(row, under: key, in: table)
   }
 
+  /// Appends to a row that has been put since the last `seal`. Returns false, and does nothing, if there is no such row
+  /// or it would grow past `maxSize`.
+  package func append(_ bytes: Bytes, toNewRow key: Bytes, of owner: Owner, maxSize: Int) -> Bool {
+    guard let table = open.tables[owner], let size = table.rows[key]??.value.count, size + bytes.count <= maxSize else {
+      return false
+    }
+    table.rows.append(bytes, toRow: key)
+    open.bytes += bytes.count
+    return true
+  }
+
   package func remove(_ owner: Owner, _ key: Bytes) {
     let table = open.table(for: owner)
     table.index?.pending.remove(key)

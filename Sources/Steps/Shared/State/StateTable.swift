@@ -23,6 +23,11 @@ package struct StateTable {
     store.put(owner, key, Row(value, expires: expiry.unixMilliseconds))
   }
 
+  /// Appends to a row of the commit that is being made. Returns false if the key has none there, or it has no room.
+  func append(_ bytes: Bytes, toNewRow key: Bytes, maxSize: Int) -> Bool {
+    store.append(bytes, toNewRow: key, of: owner, maxSize: maxSize)
+  }
+
   func rows(_ keys: [Bytes]) -> [Row?] { store.rows(owner, keys: keys) }
 
   /// Reads rows in one call to the store, so that reading them one by one soon afterwards needs none.

@@ -12,6 +12,8 @@ final class StoredMemory<Held: Storable>: Memory {
     var readAhead: [Bytes?] = []
     /// Whether the queue has been read since its group was selected. Most groups are left again after one value.
     var hasBeenRead = false
+    /// The key of the row that the selected group's last value went to.
+    var lastRow: Bytes?
     /// Whether the machine has ever read a cell, and a queue. Only what it uses is worth reading ahead.
     var usesCells = false
     var usesQueues = false
@@ -19,10 +21,12 @@ final class StoredMemory<Held: Storable>: Memory {
 
   private static var readAheadCount: Int { 64 }
   private static var bulkCount: Int { 1024 }
+  private static var sharedRowSize: Int { 64 << 10 }
 
   var deadlines: StepDeadlines { summaries.deadlines }
   private let summaries: GroupSummaries
   private let numbersGroups: Bool
+  private let sharesRows: Bool
   private let tally: StepTally?
   private var ports: [Port]
   private var group = RecordGroup.ungrouped
@@ -35,8 +39,11 @@ final class StoredMemory<Held: Storable>: Memory {
   ///   - numbersGroups: stores a group's values under a rising number instead of its hash. Rows are then written and
   ///     deleted in the order of their keys, so that a commit touches few pages however many groups there are.
   ///     The number is forgotten with the group's wait, so the machine must hold values only while it waits.
+  ///   - sharesRows: lets values that are queued one after another share a row, a line each, under the first one's
+  ///     position. The machine must take its queues only whole, and a stored value must hold no line break.
   ///   - tally: hears of the values in the queues. With `numbersGroups` the cells wait too, and so count as well.
-  init(_ storages: [StepStorage], numbersGroups: Bool = false, tally: StepTally? = nil) {
+  init(_ storages: [StepStorage], numbersGroups: Bool = false, sharesRows: Bool = false, tally: StepTally? = nil) {
+    self.sharesRows = sharesRows
     self.tally = tally
     self.numbersGroups = numbersGroups
     summaries = GroupSummaries(in: storages[0], numbersGroups: numbersGroups)
@@ -52,6 +59,7 @@ final class StoredMemory<Held: Storable>: Memory {
       ports[port].positions = nil
       ports[port].readAhead = []
       ports[port].hasBeenRead = false
+      ports[port].lastRow = nil
     }
     guard numbersGroups, group != .ungrouped else { return }
     if summary.wait == nil {
@@ -122,7 +130,15 @@ final class StoredMemory<Held: Storable>: Memory {
 
   func append(_ value: Held, toQueue port: Int) {
     let positions = self[positions: port]
-    ports[port].queues[key(at: positions.upperBound)] = value.stored
+    let queues = ports[port].queues
+    let stored = value.stored
+    if ports[port].lastRow.map({ queues.append([.newline] + stored, toNewRow: $0, maxSize: Self.sharedRowSize) })
+      != true
+    {
+      let row = key(at: positions.upperBound)
+      queues[row] = stored
+      if sharesRows { ports[port].lastRow = row }
+    }
     self[positions: port] = positions.lowerBound..<positions.upperBound + 1
     tally?.add(1)
   }
@@ -141,15 +157,23 @@ final class StoredMemory<Held: Storable>: Memory {
     self[positions: port] = 0..<0
     tally?.add(-positions.count)
     ports[port].readAhead = []
+    ports[port].lastRow = nil
     // If no other group has a queue, clearing the table is far cheaper than deleting many rows one by one.
     let clearsTable = positions.count >= Self.bulkCount && ports[port].queueEnds.scan(after: nil, limit: 1).isEmpty
     var values: [Held] = []
-    for start in stride(from: positions.lowerBound, to: positions.upperBound, by: Self.bulkCount) {
-      let keys = positions[start...].prefix(Self.bulkCount).map(key(at:))
-      for case let row? in queues.rows(keys) {
-        if let value = Held(stored: row.value[...]) { values.append(value) }
+    var next = positions.lowerBound
+    // After a shared row, the next positions probably have no rows of their own, so only one is asked for.
+    var expectsSharedRow = sharesRows
+    while next < positions.upperBound {
+      let asked = positions[next...].prefix(expectsSharedRow ? 1 : Self.bulkCount)
+      let keys = asked.map(key(at:))
+      for (place, row) in queues.rows(keys).enumerated() where asked.lowerBound + place == next {
+        let stored = row.map { sharesRows ? $0.value.lines : [$0.value[...]] } ?? []
+        values += stored.compactMap(Held.init(stored:))
+        next += max(stored.count, 1)
+        expectsSharedRow = stored.count > 1
+        if !clearsTable { queues[keys[place]] = nil }
       }
-      if !clearsTable { for key in keys { queues[key] = nil } }
     }
     if clearsTable { queues.clear() }
     return values
@@ -188,5 +212,18 @@ extension Range<Int> {
     var reader = ByteReader(storedPositions)
     let start = reader.number() ?? 0
     self = start..<Swift.max(start, reader.number() ?? 0)
+  }
+}
+
+extension Bytes {
+  /// As `split` would give them, but found with `memmem`, which is many times faster on long lines.
+  fileprivate var lines: [ArraySlice<UInt8>] {
+    var lines: [ArraySlice<UInt8>] = []
+    var start = 0
+    while let end = firstIndex(ofRun: [.newline], from: start) {
+      lines.append(self[start..<end])
+      start = end + 1
+    }
+    return lines + [self[start...]]
   }
 }

@@ -41,7 +41,8 @@ SEEDS = {
 
 def fuzz(target: str, stage: Stage) -> str:
     if not (program := os.environ.get("FUZZER")):
-        build = ["--sanitize", "fuzzer", "--sanitize", "address", "--disable-index-store"]
+        # SwiftPM passes two `--sanitize` on in either order, and one order has no coverage. So a last flag names both.
+        build = ["--sanitize", "fuzzer", "-Xswiftc", "-sanitize=fuzzer,address", "--disable-index-store"]
         command = ["swift", "build", "--scratch-path", str(SCRATCH), "--product", "Fuzz", *build]
         output_of([*command, "-Xswiftc", "-parse-as-library"], stage, SCHEDULER_FUZZ="1")
         program = str(SCRATCH / "debug/Fuzz")
@@ -63,7 +64,9 @@ def fuzz(target: str, stage: Stage) -> str:
     # The leak check misses pointers inside Swift's enums, and so reports the constant tables of declared options.
     reads_options = target in ("yaml", "pieces")
     text = output_of(command, stage, FUZZ_TARGET=target, ASAN_OPTIONS=f"detect_leaks={int(not reads_options)}")
-    runs, edges = re.findall(r"#(\d+)\s+DONE\s+cov: (\d+)", text)[0]
+    figures = re.findall(r"#(\d+)\s+DONE\s+cov: (\d+)", text)
+    assert figures, "the fuzzer was built without coverage, and so searched blindly"
+    runs, edges = figures[0]
     return f"{runs} inputs from {len(seeds)} seeds, {edges} edges"
 
 

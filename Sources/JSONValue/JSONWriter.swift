@@ -1,3 +1,5 @@
+import Glibc
+
 extension JSON: CustomStringConvertible {
   /// The value as compact JSON in UTF-8, on one line.
   public var serialized: [UInt8] {
@@ -32,10 +34,10 @@ package struct JSONWriter: ~Copyable {
 
   package init(capacity: Int = 1000) {
     self.capacity = capacity
-    storage = .allocate(byteCount: capacity, alignment: 1)
+    storage = Self.resized(nil, to: capacity)
   }
 
-  deinit { storage.deallocate() }
+  deinit { free(storage) }
 
   package var bytes: [UInt8] { withBytes { Array($0) } }
 
@@ -178,10 +180,13 @@ package struct JSONWriter: ~Copyable {
   }
 
   private mutating func grow(to size: Int) {
-    let larger = UnsafeMutableRawPointer.allocate(byteCount: size, alignment: 1)
-    larger.copyMemory(from: storage, byteCount: count)
-    storage.deallocate()
-    storage = larger
+    storage = Self.resized(storage, to: size)
     capacity = size
+  }
+
+  /// `realloc` grows a large buffer without copying it, which saves a page fault for each of its pages.
+  private static func resized(_ buffer: UnsafeMutableRawPointer?, to size: Int) -> UnsafeMutableRawPointer {
+    guard let resized = realloc(buffer, max(size, 1)) else { fatalError("there is no memory for \(size) bytes") }
+    return resized
   }
 }

@@ -129,6 +129,16 @@ struct FileSinkTests {
     #expect(isSame && entries.count == sizes.count)
   }
 
+  @Test func aCrashLeavesAtMostAbout2MBThatCouldBeRepeated() throws {
+    let sink = try sink()
+    try write(1...1, with: sink)
+    try bench.store.add(2...30_000)
+    try crash(sink)
+    #expect((1 << 20..<5 << 19).contains(try folder.read("out").utf8.count))
+    #expect(try self.sink().drain() == true)
+    #expect(try folder.read("out").utf8.count > 5 << 20)
+  }
+
   @Test func aFullDiskLosesNothing() throws {
     symlink("/dev/full", folder["out"])
     let sink = try sink()

@@ -12,8 +12,8 @@ package final class FileSink: BlockingSinkPlugin {
   package static let name = "file"
   package static let summary = "Appends records to a file, each exactly once."
   package static let placement = SinkPlacement.everyNode
-  /// Storing the cursor waits for the engine's commit, so a batch smaller than a commit would make the sink fall behind.
-  package static let batchSize = 10 << 20
+  /// This is also the most that can be repeated after a crash, as docs/sinks.md promises.
+  package static let batchSize = 2 << 20
   package static let longestBackoff = Duration.seconds(2)
 
   private let rotation: Rotation?

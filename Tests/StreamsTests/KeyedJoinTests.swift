@@ -40,6 +40,13 @@ import Testing
     try bench.expect(pair, ["7.0+7"])
   }
 
+  @Test func aKeyWithAFractionIsNotRoundedToAnotherKey() throws {
+    let bench = try Bench("s: {zip: [a, b], by: .data.n}")
+    bench.send(try JSON(parsing: "9007199254740993.0"), try JSON(parsing: "7.00000000000000000001"))
+    bench.send(9_007_199_254_740_992, 7, 9_007_199_254_740_993, from: "b")
+    try bench.expect(pair, ["9007199254740993.0+9007199254740993"])
+  }
+
   @Test func theKeyIsNotTheGroupOfTheSteps() throws {
     let bench = try Bench(stream("zip", "steps: [prefix: 1]"))
     bench.send(1, 2)

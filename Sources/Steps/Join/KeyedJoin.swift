@@ -127,6 +127,12 @@ package final class KeyedJoin<Rule: Machine<Record, Joined<Record>>> where Rule.
 }
 
 extension JSON {
-  /// Its text, with a whole number spelled as one. Some services write the id 7 as `7.0`.
-  fileprivate var textAsKey: String? { int.map(String.init) ?? text }
+  /// Its text, but a number's without a fraction of only zeros, since some services write the id 7 as `7.0`.
+  /// It works on the digits, because a `Double` would round a long id to its neighbour.
+  fileprivate var textAsKey: String? {
+    guard case .number(.literal(let spelling)) = self, let point = spelling.firstIndex(of: "."),
+      spelling[point...].dropFirst().allSatisfy({ $0 == "0" })
+    else { return text }
+    return String(spelling[..<point])
+  }
 }

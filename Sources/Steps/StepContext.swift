@@ -53,7 +53,7 @@ package final class StepContext {
   /// The same, but never ahead of the present. It is for waits that `run --once` must not cut short.
   var realArrivalTime: Instant { host.clock.streamTime(of: min(host.arrivalTime, host.now)) }
 
-  /// Has the memory of a step under a `groupBy` read for many records at once.
+  /// Under a `groupBy`, has the step read its state for the groups of a whole page at once.
   func prefetchGroups<Held>(of memory: StoredMemory<Held>) {
     if isGrouped { host.add(GroupPrefetcher { memory.readAhead($0, withFirstValues: false) }) }
   }

@@ -224,6 +224,12 @@ import Testing
     same(try bench.journal().count, 640)
   }
 
+  @Test func aDelayReadsNothingAheadSinceAllItsGroupsShareOneQueue() throws {
+    let bench = try Bench("s: {from: a, groupBy: .id, steps: [delay: 1s]}")
+    bench.send(0)
+    same(reads(of: bench) { bench.graph.prefetch(for: (1...9).map { ("a", bench.record(JSON($0))) }) }, 0)
+  }
+
   @Test func aJoinReadsTheKeysOfAnnouncedRecordsTogether() throws {
     let bench = try Bench("s: {withLatestFrom: [a, b], by: .id}")
     let values = (0..<200).map { JSON($0) }

@@ -44,6 +44,7 @@ struct CollectStep: StepKind {
     let runner = MachineRunner(machine, in: context, firesEarly: within != nil, sharesRows: true) { batch, group in
       if let record = Record(batch: batch, at: context.host.now) { context.emit(record, group) }
     }
+    context.prefetchGroups(of: runner.memory)
     return { runner.receive($0, group: $1) }
   }
 }

@@ -30,7 +30,6 @@ package final class MachineRunner<Rule: Machine> where Rule.Held: Storable {
       fire: { [unowned self] in endFirstWait() })
     memory.deadlines.onChange = timer.reschedule
     context.host.add(timer)
-    context.prefetchGroups(of: memory)
   }
 
   package func receive(_ input: Rule.Input, port: Int = 0, group: RecordGroup) {
@@ -69,6 +68,7 @@ extension StepContext {
   /// The stage for a machine that takes records and emits records, at once or after a wait.
   func run<Rule: Machine<Record, Record>>(_ machine: Rule) -> Stage where Rule.Held: Storable {
     let runner = MachineRunner(machine, in: self) { [self] in emit($0, $1) }
+    prefetchGroups(of: runner.memory)
     return { runner.receive($0, group: $1) }
   }
 

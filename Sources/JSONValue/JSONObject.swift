@@ -90,10 +90,7 @@ public struct JSONObject: Sendable {
     case .list:
       members.withUnsafeBufferPointer { members in
         for place in members.indices where members[place].key.isSameInstance(as: key) { return place }
-        let length = key.utf8.count
-        for place in members.indices where members[place].key.utf8.count == length {
-          if members[place].key.hasSameBytes(as: key) { return place }
-        }
+        for place in members.indices where members[place].key.hasSameBytes(as: key) { return place }
         return nil
       }
     }
@@ -138,7 +135,7 @@ extension JSONObject {
     return packed.withCursor(at: token, body)
   }
 
-  @usableFromInline var allMembers: [Pair] {
+  var allMembers: [Pair] {
     guard case .packed(let packed, let token) = layout else { return members }
     return packed.withCursor(at: token) { mapping in
       var key = mapping.first

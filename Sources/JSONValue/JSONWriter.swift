@@ -73,9 +73,8 @@ package struct JSONWriter: ~Copyable {
 
   /// Writes the members from that place on, without braces.
   package mutating func write(membersOf object: JSONObject, from start: Int) {
-    guard !object.isPacked else {
-      return object.withPacked { if start < $0.count { append($0.members(from: start)) } } ?? ()
-    }
+    guard start < object.count else { return }
+    if object.withPacked({ append($0.members(from: start)) }) != nil { return }
     object.members.withUnsafeBufferPointer { members in
       for place in start..<members.count {
         if place > start { write(mark: ",") }

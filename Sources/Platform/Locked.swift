@@ -5,7 +5,6 @@ import Glibc
 /// It stands on a pthread mutex because the thread sanitizer reports false races under `Synchronization.Mutex`.
 @usableFromInline package final class Locked<Value>: @unchecked Sendable {
   @usableFromInline @exclusivity(unchecked) var value: Value
-  @usableFromInline @exclusivity(unchecked) var waiters = 0
   @usableFromInline let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
   @usableFromInline let changed = UnsafeMutablePointer<pthread_cond_t>.allocate(capacity: 1)
 
@@ -33,10 +32,9 @@ import Glibc
   {
     pthread_mutex_lock(mutex)
     defer {
-      // In the other order, a woken thread would at once block again on the mutex.
-      let hasWaiters = waiters > 0
+      // Unlock first. Otherwise a woken thread would at once block again on the mutex.
       pthread_mutex_unlock(mutex)
-      if hasWaiters { withExtendedLifetime(self) { _ = pthread_cond_broadcast(changed) } }
+      withExtendedLifetime(self) { _ = pthread_cond_broadcast(changed) }
     }
     return try body(&value)
   }
@@ -46,11 +44,7 @@ import Glibc
   package func wait<Result>(atMost limit: Duration? = nil, for take: (inout Value) -> Result?) -> Result? {
     var deadline = (SystemClock.monotonic.now + min(max(limit ?? .zero, .zero), .seconds(Int32.max))).asTimespec
     pthread_mutex_lock(mutex)
-    waiters += 1
-    defer {
-      waiters -= 1
-      pthread_mutex_unlock(mutex)
-    }
+    defer { pthread_mutex_unlock(mutex) }
     while true {
       if let result = take(&value) { return result }
       if limit == nil {

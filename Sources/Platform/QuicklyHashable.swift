@@ -21,4 +21,4 @@ extension QuicklyHashable {
   }
 }
 
-package let quickHashSeed = UInt64.random(in: 0 ... .max)
+private let quickHashSeed = UInt64.random(in: 0 ... .max)

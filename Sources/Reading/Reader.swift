@@ -73,10 +73,9 @@ package struct Reader {
     var page = Page(errors: selection.faults)
     page.warnings = selection.warnings
     page.items.reserveCapacity(selection.elements.count)
-    let hasFallbackIDs = namesWholeBody && !selection.fallbackIDs.isEmpty
     for (index, element) in selection.elements.enumerated() {
       do {
-        let fallbackID = hasFallbackIDs ? selection.fallbackIDs[index] : nil
+        let fallbackID = namesWholeBody ? selection.fallbackIDs[index] : nil
         page.items.append(try mapping.item(element, fallbackID: fallbackID, former: selection.formerReading?(element)))
       } catch {
         page.errors.append(error)

@@ -18,9 +18,10 @@ extension Bytes {
       }
       return (high: words.0.bigEndian, low: words.1.bigEndian, place: place)
     }
-    starts.sort {
-      $0.high != $1.high
-        ? $0.high < $1.high : $0.low != $1.low ? $0.low < $1.low : keys[$0.place].precedes(keys[$1.place])
+    starts.sort { left, right in
+      if left.high != right.high { return left.high < right.high }
+      if left.low != right.low { return left.low < right.low }
+      return keys[left.place].precedes(keys[right.place])
     }
     return starts.map(\.place)
   }

@@ -8,7 +8,9 @@ final class Prefetching {
   private let clock: any Scheduler
   /// By the name of a feed, input or stream, the streams that read it. Empty if no step prefetches.
   private var readers: [String: [String]] = [:]
+  /// The streams that have a step that prefetches, by name.
   private var pipelines: [String: Pipeline] = [:]
+  /// What `reached` has found for each name.
   private var knownReach: [String: [Pipeline]] = [:]
 
   init(_ pipelines: [Pipeline], clock: any Scheduler) {
@@ -28,14 +30,12 @@ final class Prefetching {
   func read(for records: [(source: String, record: Record)]) {
     let end = clock.uptime + Self.maxTime
     var expecting: [Pipeline] = []
+    var sources: Set<String> = []
     var known: Set<ObjectIdentifier> = []
-    var last: (name: String, reached: [Pipeline])?
     for (name, record) in records where !pipelines.isEmpty && clock.uptime < end {
-      if name != last?.name {
-        last = (name, reached(from: name))
-        expecting += reached(from: name).filter { known.insert(ObjectIdentifier($0)).inserted }
-      }
-      for pipeline in last?.reached ?? [] { pipeline.expect(record) }
+      let reached = reached(from: name)
+      if sources.insert(name).inserted { expecting += reached.filter { known.insert(ObjectIdentifier($0)).inserted } }
+      for pipeline in reached { pipeline.expect(record) }
     }
     for prefetcher in expecting.flatMap(\.prefetchers) { prefetcher.prefetch() }
   }

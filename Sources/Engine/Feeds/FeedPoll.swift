@@ -175,18 +175,18 @@ final class FeedPoll {
       if !items.isEmpty { router.publish(entries) }
       return noteEmitted(items.count)
     }
-    let emitted = items.filter { $0.change == .added ? emitsAdded : feed.emits($0.change) }
-    if emitted.count > 1, entries.isEmpty, router.graph.prefetches(from: name) {
-      router.graph.prefetch(for: emitted.map { (name, page.record(at: $0.index, id: $0.newID)) })
+    let wanted = items.filter { $0.change == .added ? emitsAdded : feed.emits($0.change) }
+    if wanted.count > 1, entries.isEmpty, router.graph.prefetches(from: name) {
+      router.graph.prefetch(for: wanted.map { (name, page.record(at: $0.index, id: $0.newID)) })
     }
-    for item in emitted {
+    for item in wanted {
       if item.isAddedUnderOwnID && !entries.isEmpty {
         router.publish(entries[item.index])
       } else {
         publish(record(of: item, in: page))
       }
     }
-    noteEmitted(emitted.count)
+    noteEmitted(wanted.count)
   }
 
   private func offerToFollowers(_ items: [ChangeDetector.ItemChange], of page: HashedPage) {

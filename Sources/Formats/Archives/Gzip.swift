@@ -25,7 +25,8 @@ enum Gzip {
         throw FormatError("the gzip file is \(reason)")
       }
       // As `gunzip` does, this goes on with another member and ignores any other bytes, such as padding.
-      guard rest.first == 0x1F, rest.dropFirst().first ?? 0x8B == 0x8B else { return content }
+      // A lone first byte of the mark is a member that was cut off.
+      guard rest.starts(with: [0x1F, 0x8B]) || rest == [0x1F] else { return content }
       inflateReset(stream)
     }
   }

@@ -18,8 +18,8 @@ struct JSONListReader: ItemReader {
   private let isOnePiece: Bool
   private var elements = ArraySlice<JSON>()
 
-  /// Returns nil unless the body is one whole value in UTF-8, and its longest list at that depth is the one at `path`
-  /// and has no more elements than a body may have.
+  /// Returns nil if the body has to be read whole: it is not one complete value in UTF-8, another list at the same depth
+  /// is longer than the one at `path`, or the list has more elements than a body may have.
   init?(_ body: LargeBody, listAt path: [String]) throws(FormatError) {
     guard let source = body.utf8Source else { return nil }
     var outline = JSONOutline(levels: path.count, pieceSize: body.pieceSize)
@@ -39,8 +39,8 @@ struct JSONListReader: ItemReader {
     if !path.isEmpty, try !isAt(path, list: list.range) { return nil }
   }
 
-  /// Parses the body with a mark in place of the list's elements. So the parser has the last word on escaped and
-  /// repeated keys, and on mistakes around the list.
+  /// Whether `path` leads to the list at these offsets. It parses the body with a mark in place of the list, and looks
+  /// for the mark. That way escaped keys, repeated keys and mistakes around the list count as they do in a whole body.
   private func isAt(_ path: [String], list: ClosedRange<Int>) throws(FormatError) -> Bool {
     // It is random, so that no other list in the body can pass for it.
     let mark: JSON = [JSON(Int.random(in: 0 ... .max))]

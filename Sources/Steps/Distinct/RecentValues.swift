@@ -32,10 +32,10 @@ package final class RecentValues {
     log.forEachRow { key, row in
       var reader = ByteReader(row.value)
       var latest = Instant.distantPast
-      while let high = reader.word(), let low = reader.word(), let microseconds = reader.word() {
+      while let value = reader.digest(), let microseconds = reader.word() {
         let time = Instant(unixMicroseconds: Int(truncatingIfNeeded: microseconds))
         latest = max(latest, time)
-        if now < time + window { note(Digest(high: high, low: low), at: time) }
+        if now < time + window { note(value, at: time) }
       }
       if extendsExpiry { log.put(key, row.value, until: expiry(ofRowWith: latest)) }
       var number = ByteReader(key)

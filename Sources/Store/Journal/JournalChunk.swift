@@ -93,7 +93,7 @@ package struct JournalChunk: Sendable {
   private static func compress(_ plain: Bytes) throws(StoreError) -> Bytes {
     let room = LZ4_compressBound(Int32(clamping: plain.count))
     guard room > 0 else { throw StoreError(.full, "a record of \(plain.count) bytes is too large for the journal") }
-    // The result is copied out, since the worst case needs about twice the room of the usual one.
+    // `room` is about twice what is usually needed, so the result is copied into an array of its own size.
     return withUnsafeTemporaryAllocation(byteCount: Int(room), alignment: 1) { packed in
       let target = packed.baseAddress?.assumingMemoryBound(to: CChar.self)
       let count = Int(LZ4_compress_fast(plain, target, Int32(plain.count), room, acceleration))

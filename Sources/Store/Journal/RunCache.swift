@@ -11,7 +11,7 @@ package final class RunCache: Sendable {
   private static let capacity = 1 << 20
   private let contents = Locked(Contents())
 
-  /// Only the store of one machine fills it, since there no other node's entries come in between.
+  /// Only `SQLiteStore` fills it.
   let latest = LatestEntries()
 
   package init() {}

@@ -3,8 +3,8 @@ import Platform
 /// The summary of each of a step's groups, and the waits in them.
 ///
 /// A summary is a row under its group's hash. Such rows lie all over the database, so each costs more as their number
-/// grows. A group that has a number needs none: its wait's row holds that number too, and a table in memory finds the
-/// wait. Only when that table is full does such a group get a row.
+/// grows. With `numbersGroups`, a summary is only a wait and a number. The number is then stored in the wait's own row,
+/// and a dictionary in memory leads from the group to the wait. Such a group gets a row only if the dictionary is full.
 package final class GroupSummaries {
   /// The most waiting groups that one step holds in memory. They take 10 MB.
   @TaskLocal package static var capacity = 195_000

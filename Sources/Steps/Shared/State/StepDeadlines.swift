@@ -89,7 +89,7 @@ final class StepDeadlines {
   func forEachNumberedWait(_ visit: (Wait, RecordGroup, _ groupNumber: Int) -> Void) {
     table.forEachRow { key, row in
       var reader = ByteReader(row.value)
-      guard let group = RecordGroup(from: &reader), let number = reader.number(), let wait = Wait(key: key[...]) else {
+      guard let group = reader.digest(), let number = reader.number(), let wait = Wait(key: key[...]) else {
         return
       }
       visit(wait, group, number)
@@ -102,7 +102,7 @@ final class StepDeadlines {
     let rows = table.scan(after: cachedThrough?.key, limit: Self.batchSize)
     cached = rows.compactMap { key, row in
       var reader = ByteReader(row.value)
-      guard let wait = Wait(key: key[...]), let group = RecordGroup(from: &reader) else { return nil }
+      guard let wait = Wait(key: key[...]), let group = reader.digest() else { return nil }
       return (wait, group)
     }
     cachedThrough = cached.last?.wait ?? cachedThrough
@@ -119,13 +119,5 @@ extension StepDeadlines.Wait {
   init?(from reader: inout ByteReader) {
     guard let since = reader.sortable(), let number = reader.sortable() else { return nil }
     self.init(since: Instant(unixMicroseconds: since), number: number)
-  }
-}
-
-extension RecordGroup {
-  /// Reads back its `bytes`.
-  fileprivate init?(from reader: inout ByteReader) {
-    guard let high = reader.word(), let low = reader.word() else { return nil }
-    self.init(high: high, low: low)
   }
 }

@@ -132,9 +132,9 @@ final class StoredMemory<Held: Storable>: Memory {
     let positions = self[positions: port]
     let queues = ports[port].queues
     let stored = value.stored
-    if ports[port].lastRow.map({ queues.append([.newline] + stored, toNewRow: $0, maxSize: Self.sharedRowSize) })
-      != true
-    {
+    let fitsInLastRow =
+      ports[port].lastRow.map { queues.append([.newline] + stored, toNewRow: $0, maxSize: Self.sharedRowSize) } ?? false
+    if !fitsInLastRow {
       let row = key(at: positions.upperBound)
       queues[row] = stored
       if sharesRows { ports[port].lastRow = row }

@@ -68,6 +68,7 @@ package final class SinkSet: Sendable {
           try orderLock.withLock { _ throws(StoreError) in
             try replaceSinks(staying: stayingByName, leaving: leaving, arriving: &arriving, in: configuration)
           }
+          return state.current.sinks.compactMap { $0.server as? any RecordCopier }
         }
       }
     } catch {

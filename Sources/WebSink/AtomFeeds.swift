@@ -7,8 +7,8 @@ import Store
 
 /// Serves `/feeds/NAME.atom`.
 ///
-/// Each name's entries are stored, so that they stay when the journal is trimmed. A request brings them up to date, and
-/// so does `AtomKeeper`.
+/// Each name's entries are stored, so that they stay when the journal is trimmed. They are brought up to date at each
+/// request, and before the journal drops a record that they have not seen.
 struct AtomFeeds: Sendable {
   private static let prefix = "/feeds/"
   private static let suffix = ".atom"
@@ -60,8 +60,10 @@ struct AtomFeeds: Sendable {
     }
     entries.add(records.map(SinkRecord.init), limit: AtomEntries.usualLimit)
     let updated = Row(entries.stored)
-    // If another request was quicker, its row stays. The next request catches up from there.
-    try store.update(owner, key: key) { $0 == row ? updated : $0 }
+    try store.update(owner, key: key) { current in
+      // Another request may have stored its entries meanwhile. Those that reach further stay.
+      current.flatMap { AtomEntries(stored: $0.value) }?.seq ?? 0 > entries.seq ? current : updated
+    }
     return entries
   }
 }

@@ -2,6 +2,7 @@ import Configuration
 import Delivery
 import HTTPServer
 import Platform
+import Store
 
 /// The running server of a `web` sink: the live page, server-sent events and metrics. Any thread may call it.
 package final class WebService: Sendable {
@@ -10,7 +11,7 @@ package final class WebService: Sendable {
 
   private let shared: Locked<SharedState>
   private let server: HTTPServer
-  private let atomKeeper: AtomKeeper
+  private let atomFeeds: AtomFeeds
   private let journalObservation: any AnyObject & Sendable
 
   /// Starts to listen.
@@ -29,7 +30,7 @@ package final class WebService: Sendable {
     server = try HTTPServer(address, maxConnections: EventStream.maxClients + Self.reservedConnections) {
       routes.reply(to: $0)
     }
-    atomKeeper = AtomKeeper(AtomFeeds(context: context), keep: configuration.state.keep) { shared.current.sinkStreams }
+    atomFeeds = AtomFeeds(context: context)
     context.log.info("the live page is at http://\(address)/", about: context.sink)
   }
 
@@ -44,6 +45,10 @@ package final class WebService: Sendable {
     }
   }
 
+  func updateAtomFeeds() throws(StoreError) {
+    for name in shared.current.sinkStreams { _ = try atomFeeds.entries(of: name) }
+  }
+
   package func stop() {
     let wasStopped = shared.withLock { shared in
       defer { shared.isStopped = true }
@@ -51,10 +56,7 @@ package final class WebService: Sendable {
     }
     guard !wasStopped else { return }
     // Do not wait for long, since a connection may be stuck in a call to a database that does not answer.
-    let stopping = SystemThread(name: "web-stop") { [server, atomKeeper] in
-      server.stop()
-      atomKeeper.stop()
-    }
+    let stopping = SystemThread(name: "web-stop") { [server] in server.stop() }
     stopping.join(atMost: .seconds(2))
   }
 }

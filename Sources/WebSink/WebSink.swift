@@ -1,9 +1,10 @@
 import Configuration
 import Delivery
 import HTTPServer
+import Store
 
 /// The `web` sink: a live page, server-sent events and metrics.
-package final class WebSink: ServerPlugin, InputNamingSink {
+package final class WebSink: ServerPlugin, InputNamingSink, RecordCopier {
   package static let name = "web"
   package static let summary = "Serves a live page, server-sent events and metrics."
 
@@ -46,6 +47,8 @@ package final class WebSink: ServerPlugin, InputNamingSink {
   package func update(names: [String], configuration: Configuration) {
     service.update(names: names, configuration: configuration)
   }
+
+  package func copyRecords() throws(StoreError) { try service.updateAtomFeeds() }
 
   package func stop() { service.stop() }
 }

@@ -106,6 +106,47 @@ struct SinkSetTests {
     }
   }
 
+  /// Notes the head at each copy, or fails.
+  private final class Copier: RecordCopier {
+    let store: SQLiteStore
+    let copies = Locked<[ClosedRange<Int>]>([])
+    let fault = Locked<StoreError?>(nil)
+
+    init(_ store: SQLiteStore) { self.store = store }
+
+    func copyRecords() throws(StoreError) {
+      if let fault = fault.current { throw fault }
+      let seqs = try store.trimmedThrough() + 1...store.head()
+      copies.withLock { $0.append(seqs) }
+    }
+  }
+
+  @Test func aServerCopiesRecordsOnlyWhenSomeThatItLacksAreAboutToGo() throws {
+    var limits = StateDefinition()
+    limits.keep = .seconds(100)
+    let copier = Copier(store)
+    var retention = Retention(store: store, engine: bench.engine, log: bench.log)
+    retention.copies.copiers = [copier]
+    var trimmed: [Int] = []
+    for id in 1...8 {
+      try store.add([id], at: Instant(unixSeconds: id * 40))
+      retention.trim(to: limits, at: Instant(unixSeconds: id * 40)) { [] }
+      trimmed.append(try store.trimmedThrough())
+    }
+    #expect(trimmed == [0, 0, 0, 1, 2, 3, 4, 5] && copier.copies.current == [1...4, 5...8])
+  }
+
+  @Test(arguments: [(StoreError.Kind.unavailable, 0), (.full, 1)])
+  func aFailedCopyHoldsUpTrimmingUnlessTheDiskIsFull(kind: StoreError.Kind, trimmed: Int) throws {
+    let copier = Copier(store)
+    copier.fault.withLock { $0 = StoreError(kind, "no luck") }
+    var retention = Retention(store: store, engine: bench.engine, log: bench.log)
+    retention.copies.copiers = [copier]
+    try store.add([1], at: Instant(unixSeconds: 0))
+    retention.trim(to: StateDefinition(), at: .now) { [] }
+    #expect(try store.trimmedThrough() == trimmed)
+  }
+
   @Test func aFastFeedIsTrimmedAsItGrowsWithoutWaitingForTheClock() throws {
     var random = SeededRandom(seed: 1)
     let run = try VirtualRun(bench, [], maxSize: 1 << 20)

@@ -1,5 +1,6 @@
 """Sinks whose file goes away, whose reader comes late, or whose options cannot do what was meant."""
 
+import random
 import sqlite3
 from contextlib import closing
 
@@ -36,6 +37,26 @@ def test_the_web_sink_keeps_atom_entries_that_were_trimmed_before_the_first_requ
     site.configure(FEED + f"state: {{keep: 2s}}\nsinks: {{web: {{type: web, listen: '{address}'}}}}")
     site.service["/a"] = [{"id": 1}, {"id": 2}, {"id": 3}]
     site.start()
+    until(lambda: column(site.call("history", "a").records, "id") == ["3"], "the trimming")
+    assert column(feedparser.parse(f"http://{address}/feeds/a.atom").entries, "title") == ["3", "2", "1"]
+
+
+def test_the_web_sink_keeps_atom_entries_that_a_busy_feed_has_pushed_out_of_the_journal(site: Site) -> None:
+    address = f"127.0.0.1:{free_port()}"
+    site.configure(f"""
+        feeds:
+          a: {{plugin: http, with: {{url: "$URL/a"}}}}
+          busy: {{plugin: http, with: {{url: "$URL/busy"}}}}
+        state: {{maxSize: 2MB}}
+        sinks: {{web: {{type: web, listen: '{address}'}}}}
+    """)
+    site.service["/a"] = [{"id": 1}, {"id": 2}, {"id": 3}]
+    site.service["/busy"] = []
+    site.start()
+    until(lambda: len(site.call("history", "a").records) == 3, "the first poll")
+    noise = random.Random(1)
+    site.service["/busy"] = [{"id": number, "noise": noise.randbytes(2000).hex()} for number in range(1000)]
+    site.call("fetch", "busy")
     until(lambda: column(site.call("history", "a").records, "id") == ["3"], "the trimming")
     assert column(feedparser.parse(f"http://{address}/feeds/a.atom").entries, "title") == ["3", "2", "1"]
 

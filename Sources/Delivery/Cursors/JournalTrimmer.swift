@@ -29,9 +29,12 @@ final class JournalTrimmer: Sendable {
   }
 
   /// Changes the sinks and then the limits while no trim runs, so that none overlooks a new cursor.
-  func reconfigure(to limits: StateDefinition, _ changeSinks: () throws(StoreError) -> Void) throws(StoreError) {
-    try retention.withLock { _ throws(StoreError) in
-      try changeSinks()
+  /// - Parameter changeSinks: returns the servers that copy records from now on.
+  func reconfigure(
+    to limits: StateDefinition, _ changeSinks: () throws(StoreError) -> [any RecordCopier]
+  ) throws(StoreError) {
+    try retention.withLock { retention throws(StoreError) in
+      retention.copies.copiers = try changeSinks()
       state.withLock { $0.limits = limits }
     }
   }

@@ -26,6 +26,7 @@ struct Retention: Sendable {
   private var areCallsStopped = false
   /// The sink whose unwritten records kept the state over `maxSize` at the last trim.
   private(set) var blockingSink: String?
+  var copies = RecordCopies()
 
   init(store: any Store, engine: any EngineControl, log: Log) {
     self.store = store
@@ -39,8 +40,8 @@ struct Retention: Sendable {
       // The head comes first: a sink that another node makes meanwhile starts at or after it.
       let head = try store.head()
       let slowest = try readers().filter { $0.seq < head }.min { $0.seq < $1.seq }
-      let size = try store.trim(
-        before: (now - limits.keep).unixMilliseconds, maxBytes: limits.maxSize, floor: slowest?.seq ?? head,
+      let size = try copies.trim(
+        store, before: (now - limits.keep).unixMilliseconds, maxBytes: limits.maxSize, floor: slowest?.seq ?? head,
         now: now.unixMilliseconds)
       faultLog.clear()
       let isFull = size > limits.maxSize

@@ -126,4 +126,22 @@ struct StoredFeedsTests {
     try rig.once()
     #expect(try effects(of: other, rig) == [])
   }
+
+  @Test(arguments: [
+    ("fields: {title: .id, summary: .title}", "", 3),
+    ("fields: {title: .title}", "", 3),
+    ("fields: {summary: .title, title: .title}", "", 0),
+    ("fields: {title: .id}", "emit: [added]", 0),
+    ("fields: {title: .id}", "watch: .data", 0),
+  ])
+  func anEditOfTheFieldsIsNamedIfItemsComeAgain(fields: String, keys: String, repeated: Int) throws {
+    let rig = try Rig(feed("a", with: "fields: {title: .title, summary: .title}"))
+    rig.service.answer { _ in .ok(items(1, 2, 3)) }
+    try rig.once()
+    let edited = feed("a", with: fields, keys: keys)
+    #expect(try effects(of: edited, rig) == (repeated > 0 ? ["a anew \(repeated)"] : []))
+    try rig.edit(edited)
+    #expect(try rig.once().count == repeated)
+    #expect(try effects(of: edited, rig) == [])
+  }
 }

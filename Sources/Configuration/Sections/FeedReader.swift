@@ -125,9 +125,15 @@ struct FeedReader {
     .followed(by: feed.source.fingerprint).followed(
       by: section.digest(of: FeedKey.all.filter { !apart.contains($0.name) }))
     if let parent { feed.fingerprint = feed.fingerprint.followed(by: Digest(of: parent)) }
-    let id = checked.options.members["fields"]?.value.members?.first { $0.key.looseName == "id" }
+    let fields = checked.options.members["fields"]?.value.members ?? []
+    let id = fields.first { $0.key.looseName == "id" }
     feed.idFingerprint = Digest(of: [.string(type.name), .bool(hasEach)] as JSON)
       .followed(by: checker.digest(of: id?.value))
+    if feed.source.watch == nil {
+      feed.fieldsFingerprint = fields.sorted { $0.key.looseName < $1.key.looseName }.reduce(feed.idFingerprint) {
+        $0.followed(by: Digest(of: $1.key.looseName)).followed(by: checker.digest(of: $1.value))
+      }
+    }
     return feed
   }
 

@@ -7,6 +7,8 @@ struct CatalogEntry: Equatable {
   var remember: Duration
   /// `FeedDefinition.idFingerprint` at the last start. The first release did not store it.
   var idFingerprint: UInt64?
+  /// `FeedDefinition.fieldsFingerprint` at the last start.
+  var fieldsFingerprint: UInt64?
   /// Whether it may have a `ValueTable`.
   var hasValueTable: Bool
   /// Whether the program has run without the feed.
@@ -15,6 +17,7 @@ struct CatalogEntry: Equatable {
   init(_ feed: FeedDefinition) {
     remember = .milliseconds(feed.remember.inMilliseconds)
     idFingerprint = feed.idFingerprint.low
+    fieldsFingerprint = feed.fieldsFingerprint?.low
     hasValueTable = feed.parent != nil
   }
 
@@ -24,6 +27,7 @@ struct CatalogEntry: Equatable {
     hasValueTable = reader.flag()
     hasLeft = reader.flag()
     idFingerprint = reader.word()
+    fieldsFingerprint = reader.word()
   }
 
   /// The entries by the feeds' names.
@@ -39,6 +43,7 @@ struct CatalogEntry: Equatable {
     bytes.append(flag: hasValueTable)
     bytes.append(flag: hasLeft)
     if let idFingerprint { bytes.append(word: idFingerprint) }
+    if let fieldsFingerprint { bytes.append(word: fieldsFingerprint) }
     store.put(Tables.catalog, Bytes(name.utf8), Row(bytes))
   }
 }

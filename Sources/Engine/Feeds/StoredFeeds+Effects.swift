@@ -22,7 +22,8 @@ extension StoredFeeds {
 /// How the feeds of a configuration differ from those that the state knows.
 private struct FeedEdits {
   private(set) var renamed: [(old: PolledFeed, feed: FeedDefinition)] = []
-  private var withOtherIDs: [(old: PolledFeed, feed: FeedDefinition)] = []
+  /// The feeds that have kept their state, and yet may emit their items again.
+  private var repeating: [(old: PolledFeed, feed: FeedDefinition, reason: String)] = []
   private var departed: [PolledFeed]
   private let catalog: [String: CatalogEntry]
   private let store: BufferedStore
@@ -38,8 +39,7 @@ private struct FeedEdits {
     departed.sort { catalog[$0.name]?.hasLeft == false && catalog[$1.name]?.hasLeft == true }
     for feed in feeds {
       if let own = PolledFeed(named: feed.name, in: store) ?? feed.was.flatMap({ PolledFeed(named: $0, in: store) }) {
-        let stored = catalog[own.name]?.idFingerprint
-        if stored != nil && stored != feed.idFingerprint.low { withOtherIDs.append((own, feed)) }
+        if let reason = catalog[own.name]?.reasonToRepeatItems(as: feed) { repeating.append((own, feed, reason)) }
       } else if let place = departed.firstIndex(where: { $0.options.contains(feed.source.fingerprint.low) }) {
         renamed.append((departed.remove(at: place), feed))
       }
@@ -59,16 +59,27 @@ private struct FeedEdits {
         .anew, feed.name, records: feed.skipsFirstRun ? 0 : count,
         "it has the plugin and options of \(old.name.quoted), and \(cost) unless you add `was: \(old.name)` to it")
     }
-    for (old, feed) in withOtherIDs {
-      let reason = "its plugin, its fields.id or its use of forEach has changed, so its items may seem new"
-      add(.anew, feed.name, records: old.countIDs(in: store), reason)
-    }
+    for (old, feed, reason) in repeating { add(.anew, feed.name, records: old.countIDs(in: store), reason) }
     for old in departed {
       guard let entry = catalog[old.name], !entry.hasLeft else { continue }
       let reason = "it has left the file, so what it has seen is kept only for \(entry.remember.readable)"
       add(.forgotten, old.name, records: old.countIDs(in: store), reason)
     }
     return effects
+  }
+}
+
+extension CatalogEntry {
+  /// Why the feed, as it is now defined, may emit again what it has emitted; nil if it will not.
+  fileprivate func reasonToRepeatItems(as feed: FeedDefinition) -> String? {
+    if let idFingerprint, idFingerprint != feed.idFingerprint.low {
+      return "its plugin, its fields.id or its use of forEach has changed, so its items may seem new"
+    }
+    if case .changes(let emitted) = feed.emit, !emitted.contains(.changed) { return nil }
+    guard let fieldsFingerprint, let edited = feed.fieldsFingerprint, edited.low != fieldsFingerprint else {
+      return nil
+    }
+    return "its fields have been edited, so its items may come again as changed"
   }
 }
 

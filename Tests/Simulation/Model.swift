@@ -76,9 +76,12 @@ struct Model {
     let polled = Set(services.paths(of: feed, onlyPresent: true).flatMap { services.items[$0] ?? [] }.map(\.id))
     try expect(Set(lines.keys).isSubset(of: items.map { String($0.id) }), "a feed invents an item") { feed.name }
     for item in items {
-      let changes = lines[String(item.id), default: []].map {
+      var changes = lines[String(item.id), default: []].map {
         ($0.json["change"].string ?? "", $0.json["data"]["version"].int ?? -1)
       }
+      // An item that slips past two polls looks like one that has left, so it may be removed and then added again.
+      let firstRemoval = changes.dropLast().firstIndex { $0.0 == "removed" }
+      if let firstRemoval, services.slips[item.id, default: 0] >= 2 { changes.removeFirst(firstRemoval + 1) }
       let details = { "\(feed.name) emitted \(changes) for \(item)" }
       let present = changes.last?.0 == "removed" ? changes.dropLast() : changes
       try expect(item.isRemoved || !changes.contains { $0.0 == "removed" }, "a feed removes an item falsely", details)
@@ -96,7 +99,9 @@ struct Model {
   }
 
   private func check(_ period: QuotaPeriod) throws(Violation) {
-    let times = services.requests.filter { $0.host == period.host && $0.at < period.end ?? history.elapsed }.map(\.at)
+    // The program's clock shows whole microseconds, so that is how the requests are timed here.
+    let times = services.requests.filter { $0.host == period.host && $0.at < period.end ?? history.elapsed }
+      .map { Duration.microseconds($0.at.inMicroseconds) }
     for (first, last) in zip(times, times.dropFirst(period.quota.requests)) {
       let excused = history.clockSteps.filter { $0.at <= last }.reduce(Duration.zero) { $0 + $1.size }
       try expect(last - first + excused >= .seconds(period.quota.seconds), "a quota is passed") {

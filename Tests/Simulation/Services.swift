@@ -25,6 +25,10 @@ struct Services {
   var faults: [String: (fault: Fault, until: Duration)] = [:]
   /// The hosts whose first item leaves when a later page is next asked for.
   var shiftingHosts: Set<String> = []
+  /// By id: how often an item has moved from an unread page onto one that had been read.
+  private(set) var slips: [Int: Int] = [:]
+  /// By path: the ids that have been sent, or have slipped, since the first page was last asked for.
+  private var passed: [String: Set<Int>] = [:]
   private let feeds: [Setup.Feed]
   private var lastID = 0
   /// The ids that a broker sends no more.
@@ -91,13 +95,19 @@ struct Services {
       update(item: 0, at: address.path) { $0.isRemoved = true }
     }
     let after = (address.query["after"] ?? exchange.headers["Last-Event-ID"]).flatMap { Int($0) } ?? 0
-    let page = items[address.path, default: []].filter {
+    let list = items[address.path, default: []].filter {
       !$0.isRemoved && $0.id > after && !acknowledged.contains($0.id)
-    }.dropFirst(skip)
+    }
+    let page = list.dropFirst(skip).prefix(feed.pageSize ?? .max)
+    if skip == 0 { passed[address.path] = [] }
+    for item in list.prefix(skip) where passed[address.path]?.contains(item.id) == false {
+      slips[item.id, default: 0] += 1
+    }
+    passed[address.path]?.formUnion(list.prefix(skip + page.count).map(\.id))
     // A log's cursor moves past an item that cannot be read, as documented, so only lists get such items.
     let isUnreadable = fault == .unreadableItems && feed.kind == .list
     let body = JSON.array(
-      page.prefix(feed.pageSize ?? .max).map { item in
+      page.map { item in
         [
           "id": JSON(item.id), "n": isUnreadable && item.id % 2 == 0 ? "soon" : JSON(item.n),
           "group": JSON(item.id % 2), "version": JSON(item.version),

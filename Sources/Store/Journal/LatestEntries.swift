@@ -13,6 +13,7 @@ final class LatestEntries: Sendable {
 
   /// Smaller commits are cheap to read back, and a quiet program should hold none.
   private static let leastBytes = 256 << 10
+  /// The newest commit stays even if it is larger. It is in memory anyway, and reading it back would copy it three times.
   private static let mostBytes = 12 << 20
 
   private let commits = Locked<[Commit]>([])
@@ -22,7 +23,7 @@ final class LatestEntries: Sendable {
     guard entries.size >= Self.leastBytes else { return }
     commits.withLock { commits in
       commits.append(Commit(last: last, time: time, entries: entries))
-      while commits.reduce(0, { $0 + $1.entries.size }) > Self.mostBytes { commits.removeFirst() }
+      while commits.count > 1, commits.reduce(0, { $0 + $1.entries.size }) > Self.mostBytes { commits.removeFirst() }
     }
   }
 

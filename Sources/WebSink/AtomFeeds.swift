@@ -12,9 +12,7 @@ import Store
 struct AtomFeeds: Sendable {
   private static let prefix = "/feeds/"
   private static let suffix = ".atom"
-  /// With more new bytes than this, the entries are made afresh from the last records.
-  private static let longestCatchUp = 8 << 20
-  private static let lastRecords = 1000
+  private static let bytesReadAtOnce = 8 << 20
 
   let context: ServerContext
 
@@ -51,14 +49,13 @@ struct AtomFeeds: Sendable {
     let row = try store.rows(of: owner, keys: [key]).first ?? nil
     var entries = row.flatMap { AtomEntries(stored: $0.value) } ?? AtomEntries()
     let head = try store.head()
-    let slice = try store.read(after: entries.seq, streams: [name], maxBytes: Self.longestCatchUp)
-    var records = slice.entries
-    guard !records.isEmpty else { return entries }
-    if slice.through < head {
-      entries = AtomEntries()
-      records = try store.last(Self.lastRecords, of: [name], through: head)
+    let storedSeq = entries.seq
+    while entries.seq < head {
+      let records = try store.read(after: entries.seq, streams: [name], maxBytes: Self.bytesReadAtOnce).entries
+      guard !records.isEmpty else { break }
+      entries.add(records.map(SinkRecord.init), limit: AtomEntries.usualLimit)
     }
-    entries.add(records.map(SinkRecord.init), limit: AtomEntries.usualLimit)
+    guard entries.seq > storedSeq else { return entries }
     let updated = Row(entries.stored)
     try store.update(owner, key: key) { current in
       // Another request may have stored its entries meanwhile. Those that reach further stay.

@@ -61,6 +61,19 @@ def test_the_web_sink_keeps_atom_entries_that_a_busy_feed_has_pushed_out_of_the_
     assert column(feedparser.parse(f"http://{address}/feeds/a.atom").entries, "title") == ["3", "2", "1"]
 
 
+def test_many_records_of_one_item_push_no_other_entry_out_of_the_web_sinks_atom_feed(site: Site) -> None:
+    address = f"127.0.0.1:{free_port()}"
+    site.configure(
+        FEED + "streams: {s: {from: a, steps: [map: {id: .title}]}}\n"
+        f"sinks: {{web: {{type: web, listen: '{address}', from: s}}}}"
+    )
+    quiet = [{"id": title, "title": title} for title in ("first", "second")]
+    site.service["/a"] = quiet + [{"id": number, "title": "busy", "text": "x" * 8000} for number in range(1200)]
+    site.start()
+    until(lambda: [r["data"]["id"] for r in site.call("history", "s", "--last", "1").records] == [1199], "the poll")
+    assert column(feedparser.parse(f"http://{address}/feeds/s.atom").entries, "title") == ["busy", "second", "first"]
+
+
 def test_an_empty_ntfy_token_is_none(site: Site) -> None:
     site.configure(FEED + 'sinks: {it: {type: ntfy, url: "$URL/topic", token: "${TOKEN:-}"}}')
     site.service["/a"] = [{"id": 1}]

@@ -27,8 +27,8 @@ package struct AtomEntries {
     guard reader.number() == Self.format, let seq = reader.number(), let updated = reader.number() else { return nil }
     self.seq = seq
     self.updated = updated
-    while let high = reader.word(), let low = reader.word(), let seq = reader.number(), let xml = reader.counted() {
-      entries[Digest(high: high, low: low)] = Entry(seq: seq, xml: Bytes(xml))
+    while let id = reader.digest(), let seq = reader.number(), let xml = reader.counted() {
+      entries[id] = Entry(seq: seq, xml: Bytes(xml))
     }
   }
 

@@ -112,3 +112,11 @@ extension [UInt8] {
     return String(decoding: flatMap { [digits[Int($0 >> 4)], digits[Int($0 & 15)]] }, as: UTF8.self)
   }
 }
+
+extension ByteReader {
+  /// Reads back a digest's `bytes`.
+  package mutating func digest() -> Digest? {
+    guard let high = word(), let low = word() else { return nil }
+    return Digest(high: high, low: low)
+  }
+}

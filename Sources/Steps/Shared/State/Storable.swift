@@ -66,10 +66,4 @@ extension Int {
 
 extension ByteReader {
   package mutating func sortable() -> Int? { word().map { Int(truncatingIfNeeded: $0 ^ (1 << 63)) } }
-
-  /// Reads back a digest's `bytes`.
-  mutating func digest() -> Digest? {
-    guard let high = word(), let low = word() else { return nil }
-    return Digest(high: high, low: low)
-  }
 }

@@ -106,7 +106,7 @@ struct SinkSetTests {
     }
   }
 
-  /// Notes the head at each copy, or fails.
+  /// Notes which `seq`s the journal holds at each copy, or fails.
   private final class Copier: RecordCopier {
     let store: SQLiteStore
     let copies = Locked<[ClosedRange<Int>]>([])

@@ -6,11 +6,12 @@ package protocol RecordCopier: Sendable {
   func copyRecords() throws(StoreError)
 }
 
-/// Has servers copy records just before those would be trimmed. Until then they copy nothing, and so cost nothing.
+/// Trims the journal, but has each `RecordCopier` update its copy first if a record that it lacks would be dropped.
 struct RecordCopies: Sendable {
   var copiers: [any RecordCopier] = [] {
     didSet { copiedThrough = 0 }
   }
+  /// Every copier has seen the records up to this `seq`.
   private var copiedThrough = 0
 
   /// Trims as `Store.trim` does, and returns the size that is left.
@@ -20,6 +21,7 @@ struct RecordCopies: Sendable {
     guard !copiers.isEmpty, copiedThrough < floor else {
       return try store.trim(before: time, maxBytes: maxBytes, floor: floor, now: now)
     }
+    // First drop only what has been copied. Mostly that is enough.
     let size = try store.trim(before: time, maxBytes: maxBytes, floor: copiedThrough, now: now)
     let oldest = try store.read(after: copiedThrough, streams: nil, maxBytes: 1).entries.first
     guard size > maxBytes || oldest.map({ $0.time < time }) == true else { return size }

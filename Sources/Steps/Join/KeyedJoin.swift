@@ -127,7 +127,7 @@ package final class KeyedJoin<Rule: Machine<Record, Joined<Record>>> where Rule.
 }
 
 extension JSON {
-  /// Its text, but a number's without a fraction of only zeros, since some services write the id 7 as `7.0`.
+  /// The value as text. A number loses a fraction of only zeros, since some services write the id 7 as `7.0`.
   /// It works on the digits, because a `Double` would round a long id to its neighbour.
   fileprivate var textAsKey: String? {
     guard case .number(.literal(let spelling)) = self, let point = spelling.firstIndex(of: "."),

@@ -13,7 +13,8 @@ final class LatestEntries: Sendable {
 
   /// Smaller commits are cheap to read back, and a quiet program should hold none.
   private static let leastBytes = 256 << 10
-  /// The newest commit stays even if it is larger. It is in memory anyway, and reading it back would copy it three times.
+  /// The limit for all commits together. The newest stays even if it alone is larger: it is in memory anyway, and reading
+  /// it back would copy it three times.
   private static let mostBytes = 12 << 20
 
   private let commits = Locked<[Commit]>([])

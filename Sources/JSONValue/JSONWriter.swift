@@ -31,9 +31,17 @@ package struct JSONWriter: ~Copyable {
   private var storage: UnsafeMutableRawPointer
   private var capacity: Int
   private var count = 0
+  private let overflow: ((UnsafeRawBufferPointer) -> Void)?
+  /// How many bytes have gone to `overflow`.
+  package private(set) var overflowCount = 0
 
-  package init(capacity: Int = 1000) {
+  /// A buffer that is full at this size or more is emptied into `overflow`.
+  private static let overflowSize = 256 << 10
+
+  /// - Parameter overflow: takes the start of a long text piece by piece, so that the buffer need not hold all of it.
+  package init(capacity: Int = 1000, overflow: ((UnsafeRawBufferPointer) -> Void)? = nil) {
     self.capacity = capacity
+    self.overflow = overflow
     storage = Self.resized(nil, to: capacity)
   }
 
@@ -41,13 +49,16 @@ package struct JSONWriter: ~Copyable {
 
   package var bytes: [UInt8] { withBytes { Array($0) } }
 
-  /// What has been written so far. The buffer is valid only during `body`.
+  /// What has been written so far, and has not overflowed. The buffer is valid only during `body`.
   package func withBytes<Result>(_ body: (UnsafeRawBufferPointer) -> Result) -> Result {
     body(UnsafeRawBufferPointer(start: storage, count: count))
   }
 
   /// Starts anew, and keeps the buffer.
-  package mutating func removeAll() { count = 0 }
+  package mutating func removeAll() {
+    count = 0
+    overflowCount = 0
+  }
 
   package mutating func write(_ value: JSON) {
     switch value {
@@ -175,12 +186,18 @@ package struct JSONWriter: ~Copyable {
   }
 
   @inline(__always) private mutating func reserve(_ more: Int) {
-    if count + more > capacity { grow(to: (count + more) * 2) }
+    if count + more > capacity { makeRoom(for: more) }
   }
 
-  private mutating func grow(to size: Int) {
-    storage = Self.resized(storage, to: size)
-    capacity = size
+  private mutating func makeRoom(for more: Int) {
+    if let overflow, count >= Self.overflowSize {
+      withBytes(overflow)
+      overflowCount += count
+      count = 0
+    }
+    guard count + more > capacity else { return }
+    capacity = (count + more) * 2
+    storage = Self.resized(storage, to: capacity)
   }
 
   /// `realloc` grows a large buffer without copying it, which saves a page fault for each of its pages.

@@ -20,6 +20,24 @@ def has_saved(site: Site, count: int) -> Callable[[], bool]:
     return lambda: len(saved(site)) >= count
 
 
+def test_batches_of_megabytes_and_small_records_reach_the_sink_whole_and_in_order(site: Site) -> None:
+    items = [{"id": number, "text": 'é "quoted"\n' * (150_000 if number == 1500 else 90)} for number in range(2001)]
+    site.service["/a"] = items
+    site.configure(f"""
+        feeds: {{a: {{plugin: http, with: {{url: "$URL/a"}}}}}}
+        streams:
+          batches: {{from: a, steps: [collect: {{count: 1000, within: 1h}}]}}
+          some: {{from: a, steps: [filter: .data.id % 500 == 0]}}
+        {FILE}
+    """)
+    site.once()
+    records = saved(site)
+    assert column(records, "id") == ["0", "500", "999", "1000", "1500", "1999", "2000", "2000"]
+    batches = [record["data"]["items"] for record in records if record["stream"] == "batches"]
+    assert [record["data"] for batch in batches for record in batch] == items
+    assert [record["data"] for record in records if record["stream"] == "some"] == items[::500]
+
+
 def test_a_slow_stream_emits_each_record_once_and_in_order_through_kills(site: Site) -> None:
     site.service["/a"] = [{"id": number} for number in range(20)]
     site.configure(f"""

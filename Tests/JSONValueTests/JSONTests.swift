@@ -78,6 +78,22 @@ import Testing
     }
   }
 
+  @Test func whatOverflowsAndWhatRemainsInAWriterMakeTheWholeText() throws {
+    var random = SeededRandom(seed: 9)
+    let packed = try JSON(parsing: #"{"a":[1,"é\n"]}"#)
+    let long = JSON.string(String(repeating: "a \"long\" text ", count: 40))
+    let value = JSON.array((0..<20_000).map { random.pick([JSON($0), "tab\t", .null, packed, long, ["k": 1.5]]) })
+    var pieces: [[UInt8]] = []
+    var writer = JSONWriter(overflow: { pieces.append(Array($0)) })
+    writer.write(value)
+    let overflowed = Array(pieces.joined())
+    let (count, rest) = (writer.overflowCount, writer.bytes)
+    let isWhole = overflowed + rest == value.serialized
+    #expect(isWhole)
+    #expect(count == overflowed.count)
+    #expect(pieces.count > 1)
+  }
+
   @Test func equalValuesAndOnlyThoseShareADigest() throws {
     #expect(Digest(of: try JSON(parsing: #"{"a":1.0,"b":[2.50]}"#)) == Digest(of: ["b": [2.5], "a": 1] as JSON))
     let values: [JSON] = [

@@ -64,6 +64,33 @@ struct JournalTests {
     }
   }
 
+  @Test(arguments: Backend.all) func aLargeBodyKeepsItsPlaceAmongOrdinaryEntries(backend: Backend) throws {
+    try backend.withStore { store in
+      let sizes = [300_000, 0, 40, 70_000, 70_008, 600]
+      let all = sizes.enumerated().map { place, size in
+        JournalEntry(seq: place + 1, stream: size > 600 ? "large" : "a", time: 0, body: noise(size, seed: place)[...])
+      }
+      var entries = NewEntries()
+      for entry in all {
+        guard entry.stream == "large" else {
+          entries.append((entry.stream, Bytes(entry.body)))
+          continue
+        }
+        var body = LargeBody(size: entry.body.count)
+        for piece in [entry.body.prefix(7), entry.body.dropFirst(7)] { piece.withUnsafeBytes { body.append($0) } }
+        entries.append(contentsOf: NewEntries(stream: entry.stream, body: body))
+      }
+      #expect(entries.size == sizes.reduce(0, +))
+      try store.commit(at: 0) { $0.entries = entries }
+      // The first round may be read from memory, and the second is read from the database.
+      for _ in 0..<2 {
+        let isExact = try store.read(after: 0, streams: nil, maxBytes: .max).entries == all
+        #expect(isExact)
+      }
+      #expect(try store.read(after: 0, streams: ["a"], maxBytes: .max).entries.map(\.seq) == [2, 3, 6])
+    }
+  }
+
   @Test(arguments: Backend.all) func lastGivesTheNewestOfEachStreamUpToASeq(backend: Backend) throws {
     try backend.withStore { store in
       for streams in ["abaa", "c", "abca"] { try store.append(streams) }

@@ -18,8 +18,8 @@ final class RecordRouter {
 
   private let bufferedStore: BufferedStore
   private let secrets: Secrets
-  /// One buffer for all records saves a large allocation for each.
-  private var writer = JSONWriter()
+  /// One buffer for all records saves a large allocation for each. Of a very large record it learns only the size.
+  private var writer = JSONWriter(overflow: { _ in })
 
   init(graph: StreamGraph, valueKeeper: ValueKeeper, bufferedStore: BufferedStore, secrets: Secrets) {
     self.graph = graph
@@ -59,13 +59,26 @@ final class RecordRouter {
 
   private func journal(_ record: Record, on stream: String) {
     record.writeJournalBody(with: &writer)
-    let size = writer.withBytes { body in
-      bufferedStore.append(stream: stream, body: body)
-      return body.count
+    let size = writer.overflowCount + writer.withBytes(\.count)
+    if writer.overflowCount == 0 {
+      writer.withBytes { bufferedStore.append(stream: stream, body: $0) }
+    } else {
+      bufferedStore.append(NewEntries(stream: stream, body: record.journalBody(ofSize: size)))
     }
-    // Do not keep the memory of a very large record, such as a batch.
-    if size > 1 << 20 { writer = JSONWriter() }
+    // One very long text makes the buffer grow all the same. Do not keep that memory.
+    if size > 1 << 20 { writer = JSONWriter(overflow: { _ in }) }
   }
 
   func isJournaled(_ name: String) -> Bool { namesReadHere.contains(name) || namesReadElsewhere.contains(name) }
+}
+
+extension Record {
+  /// Writes a very large record, such as a batch, straight into the memory in which it is stored.
+  fileprivate func journalBody(ofSize size: Int) -> LargeBody {
+    var body = LargeBody(size: size)
+    var writer = JSONWriter(overflow: { body.append($0) })
+    writeJournalBody(with: &writer)
+    writer.withBytes { body.append($0) }
+    return body
+  }
 }

@@ -41,6 +41,13 @@ package struct JournalChunk: Sendable {
       count = 0
     }
     for block in entries.blocks {
+      if block.isChunk {
+        if count > 0 { try endChunk() }
+        let packed = try compress(block.bytes)
+        chunks.append(
+          JournalChunk(streams: [block.entries[0].stream], count: 1, size: block.bytes.count, packed: packed))
+        continue
+      }
       var start = 0
       for (stream, end) in block.entries {
         // Most entries follow one of the same stream, which saves hashing the name.

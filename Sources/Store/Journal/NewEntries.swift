@@ -9,11 +9,18 @@ package struct NewEntries: Sendable {
     /// The index of its first entry.
     var first: Int
     var bytes = Bytes()
+    /// Where the first body starts. It is zero unless the block was made from a `LargeBody`.
+    var start = 0
     /// Each entry's stream, and where its body ends in `bytes`.
     var entries: [(stream: String, end: Int)] = []
 
+    /// Whether `bytes` is a whole `JournalChunk` before its compression.
+    var isChunk: Bool { start > 0 }
+    /// The size of the largest body that still fits. A chunk takes none, not even an empty one.
+    var room: Int { isChunk ? -1 : bytes.capacity - bytes.count }
+
     func body(at place: Int) -> ArraySlice<UInt8> {
-      bytes[(place == 0 ? 0 : entries[place - 1].end)..<entries[place].end]
+      bytes[(place == 0 ? start : entries[place - 1].end)..<entries[place].end]
     }
   }
 
@@ -27,10 +34,16 @@ package struct NewEntries: Sendable {
   /// - Parameter expectedCount: how many entries will probably be added, if that is known.
   package init(expectedCount: Int = 0) { self.expectedCount = expectedCount }
 
+  /// One entry. It does not copy the body.
+  package init(stream: String, body: LargeBody) {
+    precondition(body.bytes.count == body.start + body.size, "a large body must have the size that it announced")
+    self.init()
+    blocks = [Block(first: 0, bytes: body.bytes, start: body.start, entries: [(stream, body.bytes.count)])]
+    size = body.size
+  }
+
   package mutating func append(stream: String, body: UnsafeRawBufferPointer) {
-    if blocks.isEmpty || blocks[blocks.count - 1].bytes.capacity - blocks[blocks.count - 1].bytes.count < body.count {
-      addBlock(forBodiesOf: body.count)
-    }
+    if blocks.isEmpty || blocks[blocks.count - 1].room < body.count { addBlock(forBodiesOf: body.count) }
     let last = blocks.count - 1
     blocks[last].bytes.append(contentsOf: body.assumingMemoryBound(to: UInt8.self))
     blocks[last].entries.append((stream, blocks[last].bytes.count))

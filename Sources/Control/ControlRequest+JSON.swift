@@ -2,6 +2,7 @@
 
 extension ControlRequest {
   package static var keyNames: [String] { keys.map(\.name) }
+  package static var keyNamesInErrors: [String] { keys.filter(\.isListedInErrors).map(\.name) }
 
   /// Reads the request from the members of a JSON object. Members that are not among its keys are ignored.
   package init(members: JSONObject) throws(Refusal) {

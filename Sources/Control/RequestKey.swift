@@ -4,6 +4,8 @@ package struct RequestKey<Request> {
   let isRequired: Bool
   /// False for a key that is newer than its request. A request that lacks it is then stored as it always was.
   var isStoredWhenNull = true
+  /// Whether the error for an unknown key lists this one. A released request's error keeps its words when it gains a key.
+  var isListedInErrors = true
   /// Sets the property from the given value, or from nil if the key is missing. Returns false if that gave no value.
   let read: (JSON?, inout Request) throws(Refusal) -> Bool
   let write: (Request) -> JSON?
@@ -26,9 +28,10 @@ package struct RequestKey<Request> {
   /// A key that may be missing or null.
   package static func optional<Value>(
     _ name: String, _ property: WritableKeyPath<Request, Value?>, _ type: RequestValueType<Value>,
-    isStoredWhenNull: Bool = true
+    isStoredWhenNull: Bool = true, isListedInErrors: Bool = true
   ) -> Self {
-    Self(name: name, isRequired: false, isStoredWhenNull: isStoredWhenNull) { given, request throws(Refusal) in
+    Self(name: name, isRequired: false, isStoredWhenNull: isStoredWhenNull, isListedInErrors: isListedInErrors) {
+      given, request throws(Refusal) in
       guard given != .null, let value = try type.value(from: given, key: name) else { return false }
       request[keyPath: property] = value
       return true

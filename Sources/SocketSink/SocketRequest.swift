@@ -49,7 +49,8 @@ struct SocketRequest: Sendable {
     }
     let known = type.keyNames + ["ref"]
     if let unknown = members.keys.first(where: { $0 != "op" && !known.contains($0) }) {
-      throw .badRequest("\(type.name) has no key '\(unknown)'; it takes \(known.joined(separator: ", "))")
+      let listed = type.keyNamesInErrors + ["ref"]
+      throw .badRequest("\(type.name) has no key '\(unknown)'; it takes \(listed.joined(separator: ", "))")
     }
     return try type.init(members: members)
   }

@@ -36,6 +36,8 @@ struct SocketTests {
       ([:], []), (["after": 5], [6, 7]), (["after": 0, "from": "b"], [1, 2, 7]),
       (["after": 5, "from": ["[b-z]*"]], [7]),
       (["last": 1], [6, 7]), (["last": 2], [2, 5, 6, 7]), (["last": 0], []), (["last": 2, "after": 6], [7]),
+      (["last": 1, "before": 6], [2, 5, 6, 7]), (["last": 1, "before": 3], [2, 3, 4, 5, 6, 7]),
+      (["last": 1, "before": 0], [1, 2, 3, 4, 5, 6, 7]), (["last": 0, "before": 7], [7]),
       (["after": 0, "filter": ".data.n % 2 == 0"], [2, 4, 6]),
       (["consumer": "new", "last": 1], [1, 2, 3, 4, 5, 6, 7]),
       (["after": 4, "filter": #"if .id == "6" then error else true end"#], [5, 7]),
@@ -67,6 +69,7 @@ struct SocketTests {
     try store.add([4])
     let resumed = try bench.connect().subscribed(["after": 1]).take(2)
     #expect(resumed[0] == ["op": "gap", "from": 2, "to": 3] && resumed[1].id == 4)
+    #expect(try bench.connect().subscribed(["last": 1, "before": 2]).take(2) == resumed)
     #expect(try bench.connect().subscribed(["after": 3]).ids(1) == [4])
     #expect(try bench.connect().subscribed(["consumer": "new"]).ids(1) == [4])
   }
@@ -82,7 +85,9 @@ struct SocketTests {
   @Test func aClientThatIsAheadOfTheJournalIsToldAndStartsAgain() throws {
     try store.add(1...2)
     try Consumer(name: "ahead", sink: "bus").ack(9, in: store)
-    for keys: JSONObject in [["after": 9], ["consumer": "ahead"], ["after": 9, "filter": "true"]] {
+    for keys: JSONObject in [
+      ["after": 9], ["consumer": "ahead"], ["after": 9, "filter": "true"], ["last": 1, "before": 10],
+    ] {
       let lines = try bench.connect().subscribed(keys).take(3)
       #expect([lines[0]["op"], lines[0]["after"], lines[0]["head"]] == ["reset", 9, 2])
       #expect(lines.dropFirst().map(\.id) == [1, 2])
@@ -155,6 +160,7 @@ struct SocketTests {
       (#"{"op":"subscribe","aftr":1}"#, "no key 'aftr'"), (#"{"op":"subscribe","after":-1}"#, "whole number"),
       (#"{"op":"subscribe","after":1e99}"#, "whole number"), (#"{"op":"subscribe","from":["c"]}"#, "it reads a, b"),
       (#"{"op":"subscribe","filter":"(("}"#, "filter: "), (#"{"op":"subscribe","last":99999}"#, "at most"),
+      (#"{"op":"subscribe","before":1}"#, "needs last"),
       (#"{"op":"ack","seq":0}"#, "consumer"), (#"{"op":"set","input":"x"}"#, "needs value"),
       (#"{"op":"set","input":"nope","value":1}"#, "no input"), (#"{"op":"fetch","feed":"c"}"#, "no feed"),
     ]

@@ -89,13 +89,13 @@ private func listening(at path: String) -> Int32 {
     #expect(accept(listener, nil, nil) == -1)
   }
 
-  @Test func aSubscriptionThatIsCutBeforeItsFirstRecordAsksForTheLastAgainUntilTheHeadMoves() async throws {
+  @Test func aSubscriptionThatIsCutBeforeItsFirstRecordAsksForTheSameLastRecordsAgain() async throws {
     let folder = try TemporaryFolder()
     let listener = listening(at: folder["cut.sock"])
     defer { close(listener) }
     let client = SchedulerClient(socket: folder["cut.sock"])
     let subscriber = Listener(client.records(last: 3))
-    var starts: [JSON] = []
+    var ends: [JSON] = []
     for head in [5, 5, 9, 9] {
       var connection: Int32 = -1
       let hasConnected = try await eventually {
@@ -106,12 +106,13 @@ private func listening(at path: String) -> Int32 {
       var line = [UInt8](repeating: 0, count: 1000)
       let count = read(connection, &line, line.count)
       let request = try JSON(parsing: line.prefix(max(count, 0)))
-      starts.append(request["after"].isNull ? ["last": request["last"]] : ["after": request["after"]])
+      #expect(request["last"] == 3 && request["after"].isNull)
+      ends.append(request["before"])
       let reply = "{\"op\":\"subscribed\",\"head\":\(head)}\n"
       send(connection, reply, reply.utf8.count, Int32(MSG_NOSIGNAL))
       close(connection)
     }
-    #expect(starts == [["last": 3], ["last": 3], ["last": 3], ["after": 5]])
+    #expect(ends == [.null, 6, 6, 6])
     await client.stop()
     #expect(await subscriber.ending() == .finished)
   }

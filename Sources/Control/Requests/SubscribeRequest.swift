@@ -9,6 +9,7 @@ package struct SubscribeRequest: ControlRequest {
       .optional("after", \.after, .count),
       .optional("consumer", \.consumer, consumerName),
       .optional("last", \.last, .count),
+      .optional("before", \.before, .count, isListedInErrors: false),
     ]
   }
 
@@ -24,6 +25,8 @@ package struct SubscribeRequest: ControlRequest {
   package var consumer: String?
   /// Start with this many of each stream's newest records.
   package var last: Int?
+  /// `last` counts only the records with a lower `seq`. All later records follow them.
+  package var before: Int?
 
   package init() {}
 

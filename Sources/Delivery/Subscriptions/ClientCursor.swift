@@ -51,6 +51,7 @@ package struct ClientCursor: Sendable {
     guard request.last ?? 0 <= maxLast else {
       throw .badRequest("last: at most \(maxLast); for all that is kept, give after: 0")
     }
+    guard request.before == nil || request.last != nil else { throw .badRequest("before: it needs last") }
     var cursor = ClientCursor(after: 0, sinkStreams: sinkStreams)
     cursor.patterns = request.from
     cursor.streams = matching(request.from, in: sinkStreams)
@@ -139,25 +140,34 @@ package struct ClientCursor: Sendable {
     }
     let trimmed = try store.trimmedThrough()
     let head = try store.head()
-    if let resumeAfter {
-      seq = resumeAfter
-      if let reset = restartIfAhead(of: head, trimmedThrough: trimmed) { return (head, reset) }
-      guard let gap = takeGap(trimmedThrough: trimmed) else { return (head, nil) }
+    if resumeAfter == nil, request.consumer != nil {
+      // A new consumer starts at the oldest record that is kept, and so has missed nothing.
+      knownTrimmed = trimmed
+      return (head, nil)
+    }
+    seq = resumeAfter ?? request.before.map { max($0 - 1, 0) } ?? head
+    if let reset = restartIfAhead(of: head, trimmedThrough: trimmed) { return (head, reset) }
+    var notice: ClientNotice?
+    if let gap = takeGap(trimmedThrough: trimmed) {
       let newest = try store.last(1, of: streams, through: head).map(\.seq)
-      return (head, Self.narrow(gap, byNewest: newest).map(ClientNotice.gap))
+      notice = Self.narrow(gap, byNewest: newest).map(ClientNotice.gap)
     }
-    knownTrimmed = trimmed
-    guard request.consumer == nil else { return (head, nil) }
-    if let count = request.last, count > 0 {
-      for stream in streams {
-        guard let first = try store.last(count, of: [stream], through: head).first else { continue }
-        laterStarts.append((first.seq, stream))
-      }
-      laterStarts.sort { $0.seq > $1.seq }
-      streams.subtract(laterStarts.map(\.stream))
+    if resumeAfter == nil, let count = request.last, count > 0 {
+      knownTrimmed = trimmed
+      try goBack(by: count, in: store)
     }
-    seq = laterStarts.last.map { $0.seq - 1 } ?? head
-    return (head, nil)
+    return (head, notice)
+  }
+
+  /// Moves each stream's start back by that many of its records.
+  private mutating func goBack(by count: Int, in store: any Store) throws(StoreError) {
+    for stream in streams {
+      guard let first = try store.last(count, of: [stream], through: seq).first else { continue }
+      laterStarts.append((first.seq, stream))
+    }
+    laterStarts.sort { $0.seq > $1.seq }
+    streams.subtract(laterStarts.map(\.stream))
+    if let earliest = laterStarts.last { seq = earliest.seq - 1 }
   }
 
   /// The trimmed entries that the client has missed and has not been told of.

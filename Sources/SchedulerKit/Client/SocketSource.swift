@@ -20,8 +20,6 @@ final class SocketSource: RecordSource {
   private let isStopped: Locked<Bool>
   private let shared = Locked(Shared())
   private var pause = firstPause
-  /// The journal's newest `seq` when the first connection subscribed.
-  private var firstHead: Int?
 
   /// - Parameter isStopped: whether the client has been stopped.
   init(_ request: SubscribeRequest, path: String, isStopped: Locked<Bool>) {
@@ -79,11 +77,9 @@ final class SocketSource: RecordSource {
     }
     pause = Self.firstPause
     // Until a record comes, the next connection must start where this one did. A consumer's place is kept for it.
-    guard request.after == nil, request.consumer == nil, let head = reply["head"].int else { return true }
-    let firstHead = firstHead ?? head
-    self.firstHead = firstHead
-    // `last` counts back from the head, so it gives the same records only while that has not moved.
-    if request.last ?? 0 == 0 || head != firstHead { request.after = firstHead }
-    return head == firstHead
+    if request.after == nil, request.before == nil, request.consumer == nil, let head = reply["head"].int {
+      if request.last ?? 0 == 0 { request.after = head } else { request.before = head + 1 }
+    }
+    return true
   }
 }

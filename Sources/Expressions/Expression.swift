@@ -49,6 +49,10 @@ package struct Expression: Sendable {
   /// False only if the results are the same for every input.
   package var usesInput: Bool { root.usesInput }
 
+  /// The keys of its input on which its results depend, such as `a` and `c` for `[.a.b, .c]`.
+  /// Nil if they may depend on any, or if the expression is too involved to tell.
+  package var keysRead: Set<String>? { root.keysRead }
+
   /// The keys that lead to the one value that it reads, if it has the form `.a.b` or `.a.b[]`.
   package var pathOfList: [String]? { plainPath ?? root.iteratedPath }
 

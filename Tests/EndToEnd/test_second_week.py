@@ -3,6 +3,7 @@
 import itertools
 from typing import Any
 
+import pytest
 from harness import Handler, Reply, Service, Site, column, until
 
 
@@ -38,6 +39,34 @@ def test_records_under_an_old_name_outlast_a_second_rename_and_the_was_line(site
     assert site.call("history", "journal").records == delivered
     assert ask(site, "resend", "out", "--after", "0")["records"] == 3
     assert site.once() == delivered
+
+
+@pytest.mark.parametrize(
+    ("watch", "edited_watch", "field", "repeats"),
+    [
+        (".title", ".title", "title", True),
+        (".title", ".title", "summary", False),
+        ("[.url, .title]", "[.url, .title]", "title", True),
+        ("[.url, .title]", "[.url, .title]", "summary", False),
+        (".publishedAt | tostring", ".publishedAt | tostring", "publishedAt", True),
+        ("del(.fetchedAt, .title)", "del(.fetchedAt, .title)", "summary", True),
+        (".title", "[.title]", "title", False),
+    ],
+)
+def test_check_foretells_whether_an_edited_field_under_a_watch_repeats_items(
+    site: Site, watch: str, edited_watch: str, field: str, repeats: bool
+) -> None:
+    def configure(watch: str, value: str) -> None:
+        options = f"{{url: $URL/posts, fields: {{{field}: {value}}}}}"
+        site.configure(f"feeds: {{posts: {{plugin: http, watch: '{watch}', with: {options}}}}}")
+
+    site.service["/posts"] = [{"id": 1, "old": "2020-01-01", "new": "2021-01-01"}]
+    configure(watch, ".old")
+    assert len(site.once()) == 1
+    configure(edited_watch, ".new")
+    effects = site.call("check", "--state", "--json", status=int(repeats)).records[0]["effects"]
+    assert column(effects, "effect") == (["anew"] if repeats else [])
+    assert column(site.once(), "change") == (["changed"] if repeats else [])
 
 
 def test_an_old_name_that_is_used_again_belongs_to_the_new_feed(site: Site, service: Service) -> None:

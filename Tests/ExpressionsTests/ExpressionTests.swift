@@ -27,6 +27,14 @@ import Testing
     }
   }
 
+  @Test func anExpressionKnowsWhichKeysOfItsInputItReads() throws {
+    let cases: [(source: String, keys: Set<String>?)] = [
+      ("1", []), (".a.b", ["a"]), ("[.a.b, .c]", ["a", "c"]), (".a | .b", ["a"]), (".a[.b]", ["a", "b"]),
+      ("{a, (.b): .c}", ["a", "b", "c"]), (".", nil), ("[.a, length]", nil), (".[.a]", nil), ("del(.a)", nil),
+    ]
+    for (source, keys) in cases { #expect(try Expression(source).keysRead == keys, "\(source)") }
+  }
+
   @Test func aMistakeIsNamedWithItsPlaceAndTheNearestName() {
     let cases: [(source: String, offset: Int, message: String)] = [
       (".a | selcet(.b)", 5, "selcet/1 is not defined; did you mean select?"),

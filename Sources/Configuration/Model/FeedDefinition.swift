@@ -60,8 +60,8 @@ package struct FeedDefinition: Sendable {
   package var fingerprint = Digest(of: "")
   /// A hash of the settings by which a stored id is found again. If it changes, every item may be emitted again.
   package var idFingerprint = Digest(of: "")
-  /// A hash of `fields`. If it changes, every item may come as `changed`. Nil if `watch` says what is compared.
-  package var fieldsFingerprint: Digest?
+  /// A hash of those `fields` that `watch` compares. If it changes, every item may come as `changed`.
+  package var fieldsFingerprint = Digest(of: "")
   /// Set by commands that poll a feed on a state that is thrown away. It is then polled even if it is paused or not due.
   package var isTrial = false
 

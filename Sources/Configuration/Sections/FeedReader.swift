@@ -129,10 +129,10 @@ struct FeedReader {
     let id = fields.first { $0.key.looseName == "id" }
     feed.idFingerprint = Digest(of: [.string(type.name), .bool(hasEach)] as JSON)
       .followed(by: checker.digest(of: id?.value))
-    if feed.source.watch == nil {
-      feed.fieldsFingerprint = fields.sorted { $0.key.looseName < $1.key.looseName }.reduce(feed.idFingerprint) {
-        $0.followed(by: Digest(of: $1.key.looseName)).followed(by: checker.digest(of: $1.value))
-      }
+    let watchedNames = feed.source.watch?.keysRead?.map(\.looseName)
+    let watched = fields.filter { watchedNames?.contains($0.key.looseName) ?? true }
+    feed.fieldsFingerprint = watched.sorted { $0.key.looseName < $1.key.looseName }.reduce(feed.idFingerprint) {
+      $0.followed(by: Digest(of: $1.key.looseName)).followed(by: checker.digest(of: $1.value))
     }
     return feed
   }

@@ -1,4 +1,5 @@
 import Configuration
+import Hashing
 import Platform
 import Store
 
@@ -9,6 +10,8 @@ struct CatalogEntry: Equatable {
   var idFingerprint: UInt64?
   /// `FeedDefinition.fieldsFingerprint` at the last start.
   var fieldsFingerprint: UInt64?
+  /// A hash of the feed's `watch` at the last start. Nil if it had none.
+  var watchFingerprint: UInt64?
   /// Whether it may have a `ValueTable`.
   var hasValueTable: Bool
   /// Whether the program has run without the feed.
@@ -17,7 +20,8 @@ struct CatalogEntry: Equatable {
   init(_ feed: FeedDefinition) {
     remember = .milliseconds(feed.remember.inMilliseconds)
     idFingerprint = feed.idFingerprint.low
-    fieldsFingerprint = feed.fieldsFingerprint?.low
+    fieldsFingerprint = feed.fieldsFingerprint.low
+    watchFingerprint = feed.source.watch.map { Digest(of: $0.source).low }
     hasValueTable = feed.parent != nil
   }
 
@@ -28,6 +32,7 @@ struct CatalogEntry: Equatable {
     hasLeft = reader.flag()
     idFingerprint = reader.word()
     fieldsFingerprint = reader.word()
+    watchFingerprint = reader.word()
   }
 
   /// The entries by the feeds' names.
@@ -44,6 +49,7 @@ struct CatalogEntry: Equatable {
     bytes.append(flag: hasLeft)
     if let idFingerprint { bytes.append(word: idFingerprint) }
     if let fieldsFingerprint { bytes.append(word: fieldsFingerprint) }
+    if let watchFingerprint { bytes.append(word: watchFingerprint) }
     store.put(Tables.catalog, Bytes(name.utf8), Row(bytes))
   }
 }

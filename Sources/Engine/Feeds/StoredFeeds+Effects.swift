@@ -72,13 +72,14 @@ private struct FeedEdits {
 extension CatalogEntry {
   /// Why the feed, as it is now defined, may emit again what it has emitted; nil if it will not.
   fileprivate func reasonToRepeatItems(as feed: FeedDefinition) -> String? {
-    if let idFingerprint, idFingerprint != feed.idFingerprint.low {
+    let edited = CatalogEntry(feed)
+    if let idFingerprint, idFingerprint != edited.idFingerprint {
       return "its plugin, its fields.id or its use of forEach has changed, so its items may seem new"
     }
     if case .changes(let emitted) = feed.emit, !emitted.contains(.changed) { return nil }
-    guard let fieldsFingerprint, let edited = feed.fieldsFingerprint, edited.low != fieldsFingerprint else {
-      return nil
-    }
+    // After an edit of `watch`, every item counts as unchanged.
+    guard watchFingerprint == edited.watchFingerprint else { return nil }
+    guard let fieldsFingerprint, fieldsFingerprint != edited.fieldsFingerprint else { return nil }
     return "its fields have been edited, so its items may come again as changed"
   }
 }

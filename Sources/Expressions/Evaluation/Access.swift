@@ -29,6 +29,7 @@ final class Index: Node, @unchecked Sendable {
 
   override var isPartOfInput: Bool { name != nil && (isOnInput || base.isPartOfInput) }
   override var plainPath: [String]? { name.flatMap { name in isOnInput ? [name] : base.plainPath.map { $0 + [name] } } }
+  override var keysRead: Set<String>? { isOnInput ? name.map { [$0] } : [base, key].keysRead }
 
   override func each(_ input: Traced, _ context: Context, _ emit: Emit) throws {
     try key.values(input.value, context) { key in

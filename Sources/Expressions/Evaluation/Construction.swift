@@ -26,6 +26,8 @@ final class ArrayConstruction: Node, @unchecked Sendable {
     super.init(at: offset, children: [elements], isSingle: true)
   }
 
+  override var keysRead: Set<String>? { elements.keysRead }
+
   override func one(_ input: JSON, _ context: Context) throws -> JSON? {
     try context.run.allocate(elements: 2)
     return .array(try elements.collect(input, context))
@@ -47,6 +49,8 @@ final class ObjectConstruction: Node, @unchecked Sendable {
     extensions = members.map { ($0.value as? Operation).flatMap { $0.isSum && $0.left.isPartOfInput ? $0 : nil } }
     super.init(at: offset, children: members.flatMap { [$0.key, $0.value] })
   }
+
+  override var keysRead: Set<String>? { members.flatMap { [$0.key, $0.value] }.keysRead }
 
   override func each(_ input: Traced, _ context: Context, _ emit: Emit) throws {
     try complete(JSONObject(), from: 0, input.value, context, emit)

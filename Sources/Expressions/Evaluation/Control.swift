@@ -11,6 +11,8 @@ final class Pipe: Node, @unchecked Sendable {
     super.init(at: left.offset, children: [left, right], usesInput: left.usesInput)
   }
 
+  override var keysRead: Set<String>? { left.keysRead }
+
   override func each(_ input: Traced, _ context: Context, _ emit: Emit) throws {
     try left.results(input, context) { try right.results($0, context, emit) }
   }
@@ -35,6 +37,8 @@ final class Comma: Node, @unchecked Sendable {
     self.parts = parts
     super.init(at: parts.first?.offset ?? 0, children: parts, isSingle: parts.isEmpty)
   }
+
+  override var keysRead: Set<String>? { parts.keysRead }
 
   override func each(_ input: Traced, _ context: Context, _ emit: Emit) throws {
     for part in parts { try part.results(input, context, emit) }

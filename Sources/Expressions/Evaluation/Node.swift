@@ -57,6 +57,8 @@ class Node: @unchecked Sendable {
   var plainPath: [String]? { nil }
   /// The keys before the brackets, if it is such a chain or `.`, followed by `[]`.
   var iteratedPath: [String]? { nil }
+  /// The keys of its input on which its results depend. Nil if they may depend on any.
+  var keysRead: Set<String>? { usesInput ? nil : [] }
 
   func each(_ input: Traced, _ context: Context, _ emit: Emit) throws {
     if let value = try one(input.value, context) { try emit(Traced(value)) }
@@ -138,6 +140,13 @@ class Node: @unchecked Sendable {
   }
 
   private struct Enough: Error {}
+}
+
+extension [Node] {
+  /// The `keysRead` of nodes that all get the same input.
+  var keysRead: Set<String>? {
+    reduce(Set()) { keys, node in node.keysRead.flatMap { keys?.union($0) } }
+  }
 }
 
 /// Where a node is evaluated: in which run, and among which variables.

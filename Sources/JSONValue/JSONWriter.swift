@@ -35,10 +35,11 @@ package struct JSONWriter: ~Copyable {
   /// How many bytes have gone to `overflow`.
   package private(set) var overflowCount = 0
 
-  /// A buffer that is full at this size or more is emptied into `overflow`.
+  /// The buffer grows until it holds this many bytes. From then on it is emptied into `overflow` whenever it is full.
   private static let overflowSize = 256 << 10
 
-  /// - Parameter overflow: takes the start of a long text piece by piece, so that the buffer need not hold all of it.
+  /// - Parameter overflow: gets long output piece by piece, so that the buffer need not hold all of it.
+  ///   The last piece stays in the buffer.
   package init(capacity: Int = 1000, overflow: ((UnsafeRawBufferPointer) -> Void)? = nil) {
     self.capacity = capacity
     self.overflow = overflow

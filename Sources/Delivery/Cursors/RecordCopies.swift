@@ -21,7 +21,7 @@ struct RecordCopies: Sendable {
     guard !copiers.isEmpty, copiedThrough < floor else {
       return try store.trim(before: time, maxBytes: maxBytes, floor: floor, now: now)
     }
-    // First drop only what has been copied. Mostly that is enough.
+    // First drop only what has been copied. That usually frees enough, and then nothing need be copied now.
     let size = try store.trim(before: time, maxBytes: maxBytes, floor: copiedThrough, now: now)
     let oldest = try store.read(after: copiedThrough, streams: nil, maxBytes: 1).entries.first
     guard size > maxBytes || oldest.map({ $0.time < time }) == true else { return size }

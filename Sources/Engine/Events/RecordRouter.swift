@@ -18,7 +18,8 @@ final class RecordRouter {
 
   private let bufferedStore: BufferedStore
   private let secrets: Secrets
-  /// One buffer for all records saves a large allocation for each. Of a very large record it learns only the size.
+  /// One buffer for all records saves a large allocation for each.
+  /// A record that overflows it is only measured here, and is then written again into memory of just its size.
   private var writer = JSONWriter(overflow: { _ in })
 
   init(graph: StreamGraph, valueKeeper: ValueKeeper, bufferedStore: BufferedStore, secrets: Secrets) {
@@ -65,7 +66,7 @@ final class RecordRouter {
     } else {
       bufferedStore.append(NewEntries(stream: stream, body: record.journalBody(ofSize: size)))
     }
-    // One very long text makes the buffer grow all the same. Do not keep that memory.
+    // A single very long string or packed object does not overflow, but makes the buffer grow. Free that memory.
     if size > 1 << 20 { writer = JSONWriter(overflow: { _ in }) }
   }
 

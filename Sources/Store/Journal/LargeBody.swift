@@ -7,7 +7,7 @@ package struct LargeBody {
   let size: Int
   /// Where the body starts in `bytes`.
   let start: Int
-  /// The place of the entry's stream, which is 0, then the body's size, and then the body.
+  /// A chunk of one entry: the index of its stream in the chunk's `streams`, which is 0; the body's size; the body.
   private(set) var bytes = Bytes()
 
   /// - Parameter size: exactly as many bytes as will be appended.

@@ -16,8 +16,8 @@ package struct NewEntries: Sendable {
 
     /// Whether `bytes` is a whole `JournalChunk` before its compression.
     var isChunk: Bool { start > 0 }
-    /// The size of the largest body that still fits. A chunk takes none, not even an empty one.
-    var room: Int { isChunk ? -1 : bytes.capacity - bytes.count }
+
+    func hasRoom(forBodyOf size: Int) -> Bool { !isChunk && size <= bytes.capacity - bytes.count }
 
     func body(at place: Int) -> ArraySlice<UInt8> {
       bytes[(place == 0 ? start : entries[place - 1].end)..<entries[place].end]
@@ -43,7 +43,7 @@ package struct NewEntries: Sendable {
   }
 
   package mutating func append(stream: String, body: UnsafeRawBufferPointer) {
-    if blocks.isEmpty || blocks[blocks.count - 1].room < body.count { addBlock(forBodiesOf: body.count) }
+    if blocks.isEmpty || !blocks[blocks.count - 1].hasRoom(forBodyOf: body.count) { addBlock(forBodiesOf: body.count) }
     let last = blocks.count - 1
     blocks[last].bytes.append(contentsOf: body.assumingMemoryBound(to: UInt8.self))
     blocks[last].entries.append((stream, blocks[last].bytes.count))
